@@ -75,6 +75,7 @@ def split(
             np.concatenate(s),
             np.repeat(np.array(labels, np.int64), list(map(len, s))),
             window,
+            recordings,
         )
         for s in starts
     )

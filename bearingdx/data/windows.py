@@ -1,5 +1,6 @@
 """Windows cut from recordings, kept as positions until their samples are needed."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -12,12 +13,13 @@ from bearingdx.data.dataset import Recording
 
 @dataclass(frozen=True, eq=False)
 class Windows:
-    """Windows of `length` samples that begin at `starts` in `pool`, the recordings end to end."""
+    """Windows of `length` samples that begin at `starts` in `pool`, the `recordings` end to end."""
 
     pool: NDArray[np.float32]
     starts: NDArray[np.intp]
     labels: NDArray[np.int64]
     length: int
+    recordings: Sequence[Recording]
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -25,6 +27,16 @@ class Windows:
     def take(self, which: NDArray[np.intp] | slice = slice(None)) -> NDArray[np.float32]:
         """A copy of some windows' samples, shape (n, length)."""
         return sliding_window_view(self.pool, self.length)[self.starts[which]]
+
+    def by_recording(self) -> Iterator[tuple[Recording, int, NDArray[np.intp]]]:
+        """Each recording that has windows here, their class, and where in it they begin."""
+        offset = 0
+        for recording in self.recordings:
+            end = offset + len(recording.samples)
+            first, last = np.searchsorted(self.starts, [offset, end])
+            if last > first:
+                yield recording, int(self.labels[first]), self.starts[first:last] - offset
+            offset = end
 
     @property
     def n_independent(self) -> int:

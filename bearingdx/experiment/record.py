@@ -12,6 +12,7 @@ from torch import Tensor
 
 import bearingdx
 from bearingdx.data import Recording
+from bearingdx.experiment import predictions
 from bearingdx.experiment.device import EXCLUSIVE, hardware, pick_device, precision, repeatable
 from bearingdx.experiment.spec import Spec
 from bearingdx.experiment.task import HeldOut, Task
@@ -66,6 +67,7 @@ def train(
             "parameters": sum(p.numel() for p in model.parameters()),
             "train_s": train_s,
             **training,
+            "test_windows": [] if task.denoise else predictions.describe_windows(task.tests),
             "tests": [_score(model, task, test) for test in task.tests],
             "provenance": {
                 "hardware": hardware(device),
@@ -105,6 +107,7 @@ def _score(model: Network, task: Task, test: HeldOut) -> dict[str, Any]:
     n = len(task.classes)
     confusion = torch.bincount(n * target + out.argmax(1), minlength=n * n).view(n, n)
     result["confusion"] = confusion.tolist()
+    result["predicted"] = predictions.to_text(out.argmax(1).tolist())
     if embed := task.spec.embed:
         tsne = embed == "all" or (embed is True and test is task.tests[0])
         result |= _geometry(lambda rows: infer(model, x[rows], model.embed), target.numpy(), tsne)

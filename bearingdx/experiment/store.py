@@ -14,7 +14,7 @@ from typing import Any
 from bearingdx.errors import UserError
 from bearingdx.paths import book_root, cache_dir
 
-FORMAT = 1
+FORMAT = 2
 Record = dict[str, Any]
 
 

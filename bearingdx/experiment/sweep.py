@@ -3,7 +3,7 @@
 import gc
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from functools import cache
@@ -65,8 +65,14 @@ class Sweep:
     """Some specs, the records found for them, and the data read on the way."""
 
     def __init__(
-        self, specs: Spec | Iterable[Spec], profile: str, retrain: bool, with_weights: bool = False
+        self,
+        specs: Spec | Iterable[Spec],
+        profile: str,
+        retrain: bool,
+        with_weights: bool = False,
+        usable: Callable[[Record], bool] = lambda record: True,
     ) -> None:
+        self._usable = usable
         given = [specs] if isinstance(specs, Spec) else specs
         self.specs = list(dict.fromkeys(under_profile(spec, profile) for spec in given))
         self.records: dict[Spec, Record] = {}
@@ -90,7 +96,7 @@ class Sweep:
         def is_fresh(record: Record) -> bool:
             if part := mismatch(record["fingerprint"], self.fingerprint(spec)):
                 self.stale.append(f"{spec.key} ({part})")
-            return not part
+            return not part and self._usable(record)
 
         if not retrain and (
             record := store.find(spec.key, is_fresh, self._places, with_weights=with_weights)
