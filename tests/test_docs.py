@@ -3,8 +3,8 @@ import re
 import pytest
 
 from bearingdx.models import network
-from bearingdx.paths import book_root
 from bearingdx.report.scoreboard import readme_table
+from bearingdx.settings import book_root
 
 PAGES = [book_root() / "README.md"] + [
     book_root() / f"book/manual/{name}.md" for name in ("running", "data", "signal", "contributing")

@@ -1,6 +1,5 @@
 """Build the book, run a chapter, copy the chapters, and set the repository's address."""
 
-import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,6 +10,7 @@ from typing import Annotated
 import typer
 
 from bearingdx.errors import UserError
+from bearingdx.report.job import Job
 
 
 def _load(module: str) -> ModuleType:
@@ -59,12 +59,12 @@ def run(
     if store and parameter:
         raise UserError("Stored verdicts come from the default parameters. Drop -p or --store.")
     notebooks, parameters = _load("notebooks"), dict(parameter or ())
-    if scheduler:
-        os.environ["BEARINGDX_SCHEDULER"] = scheduler
     if dry_run:
         return print(notebooks.dry_run(chapter, parameters))
     out = out or Path("_build", "runs", chapter)
-    notebooks.execute(chapter, out, parameters, progress=sys.stderr.isatty())
+    notebooks.execute(
+        chapter, out, parameters, progress=sys.stderr.isatty(), job=Job(scheduler=scheduler)
+    )
     if store:
         _load("scoreboard").publish(out / "summary.json", chapter)
     print(f"Wrote {out}")

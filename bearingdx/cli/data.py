@@ -11,7 +11,7 @@ def data(
     """List the data sets and what is on disk, or download one."""
     from bearingdx.data import datasets, open_dataset
     from bearingdx.data.download import find
-    from bearingdx.paths import data_dir
+    from bearingdx.settings import data_dir
 
     if name is not None:
         dataset = open_dataset(name)

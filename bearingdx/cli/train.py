@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from bearingdx.errors import UserError
+from bearingdx.writing import write_whole
 
 
 def train(
@@ -38,7 +39,7 @@ def train(
 ) -> None:
     """Train one model and score it, or find its stored record."""
     from bearingdx.data import datasets, open_dataset
-    from bearingdx.experiment import load_model, plan, preset, run, store
+    from bearingdx.experiment import load_model, plan, preset, run
     from bearingdx.scores import SCORES
 
     folder = data not in datasets()
@@ -68,7 +69,7 @@ def train(
     runs = run(spec, retrain=retrain, train_missing=True, scheduler=scheduler)
     record = runs["record"][0]
     if save:
-        store.write_whole(save, load_model(runs).to_bytes())
+        write_whole(save, load_model(runs).to_bytes())
     shown = list(SCORES) if "confusion" in runs else ["snr_out_db"]
     if as_json:  # with several test sets, the scores are their means
         return print(json.dumps(runs[shown].mean().to_dict() | record))

@@ -1,11 +1,11 @@
 """Data sets by name, and example recordings for figures."""
 
-import os
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
 
+from bearingdx import settings
 from bearingdx.data import sets
 from bearingdx.data.dataset import Dataset, Recording
 from bearingdx.data.sets.simulated import stand_in
@@ -47,7 +47,7 @@ def example(
         if not simulated:
             return source.recordings(states, insist=False)[0]
     except MissingData:
-        if os.environ.get("BEARINGDX_REQUIRE_DATA") == "1":
+        if settings.require_data():
             raise
     fake = stand_in(source)
     return fake.recordings(fake.select([states[0].load], [label]))[0]

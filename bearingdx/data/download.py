@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from bearingdx.errors import MissingData
-from bearingdx.paths import cache_dir, data_dir
+from bearingdx.settings import cache_dir, data_dir, offline
 
 CONNECT_TIMEOUT_S = 4
 READ_TIMEOUT_S = 30
@@ -38,7 +38,7 @@ def fetch(file: Remote, *, insist: bool = True) -> Path:
         return found
     missing = f"{file.path} is not in {data_dir()}"
     advice = f"Get it from {file.url} and put it there, or point BEARINGDX_DATA at your copy."
-    if os.environ.get("BEARINGDX_OFFLINE", "0") not in ("", "0"):
+    if offline():
         raise MissingData(f"{missing}, and BEARINGDX_OFFLINE forbids downloads. {advice}")
     dead = cache_dir() / "unreachable" / urlsplit(file.url).netloc.replace(":", "_")
     if not insist and dead.exists() and time.time() - dead.stat().st_mtime < REMEMBER_DEAD_HOST_S:

@@ -1,6 +1,5 @@
 """Stored results of analyses that train nothing."""
 
-import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -25,6 +24,7 @@ def analyse(
     classes: Iterable[str] = (),
     profile: str = "book",
     retrain: bool = False,
+    stored_only: bool = False,
     **arguments: Any,
 ) -> Any:
     """``function(recordings, **arguments)``, from the store if it is there and still fresh.
@@ -58,7 +58,7 @@ def analyse(
 
     if not retrain and (record := store.find(key, is_fresh, store.folders())):
         return record["result"]
-    if os.environ.get("BEARINGDX_STATIC") == "1":
+    if stored_only:
         raise UserError(
             f"The analysis {function.__name__} has no fresh record, and building the book does not "
             "make one. First run `bearingdx run CHAPTER`."

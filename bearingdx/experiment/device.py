@@ -1,7 +1,6 @@
 """The hardware: which device and precision to use, and how to make a run on it repeatable."""
 
 import ctypes
-import os
 import platform
 import threading
 from collections.abc import Iterator
@@ -12,7 +11,8 @@ from pathlib import Path
 import torch
 from threadpoolctl import threadpool_limits
 
-from bearingdx.errors import UserError, check_choice
+from bearingdx import settings
+from bearingdx.errors import UserError
 from bearingdx.models import Network
 
 EXCLUSIVE = threading.RLock()
@@ -22,8 +22,7 @@ _thread = threading.local()
 
 def pick_device() -> torch.device:
     """CUDA if there is any, unless ``BEARINGDX_DEVICE`` says otherwise."""
-    name = os.environ.get("BEARINGDX_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
-    check_choice("BEARINGDX_DEVICE", name, ("cpu", "cuda"))
+    name = settings.device() or ("cuda" if torch.cuda.is_available() else "cpu")
     if name == "cuda" and not torch.cuda.is_available():
         raise UserError("BEARINGDX_DEVICE is cuda, but torch finds no GPU. Unset it.")
     return torch.device(name)

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bearingdx.data import Dataset
 from bearingdx.experiment.profiles import under_profile
 from bearingdx.experiment.spec import Spec
 from bearingdx.experiment.store import Record
 from bearingdx.scores import SCORES, scores
 
 
-def to_frame(runs: Iterable[tuple[Spec, Record]], profile: str = "book") -> pd.DataFrame:
+def to_frame(runs: Iterable[tuple[Spec, Record, Dataset]], profile: str = "book") -> pd.DataFrame:
     """The table that `run` returns. A clean signal has an SNR of infinity."""
     rows = []
-    for spec, record in runs:
+    for spec, record, dataset in runs:
         shared = {**spec.options, **spec.to_dict(), "spec": spec, "record": record}
         shared |= {name: record[name] for name in ("key", "parameters", "train_s", "converged")}
         shared |= {
@@ -24,6 +25,7 @@ def to_frame(runs: Iterable[tuple[Spec, Record]], profile: str = "book") -> pd.D
             "snr_db": _level(spec.snr_db),
             "class_names": record["classes"],
             "data_title": record["data_title"],
+            "load_unit": dataset.load_unit,
             "simulated": record["simulated"],
             "profile": profile,
         }

@@ -14,6 +14,7 @@ from bearingdx.data.augment import AFTER_SCALING, BEFORE_NOISE
 from bearingdx.data.splits import SPLITS
 from bearingdx.errors import UserError, check_choice
 from bearingdx.experiment.keys import describe, make_key
+from bearingdx.experiment.presets import protocol_of
 
 CHOICES: dict[str, Iterable[Any]] = {
     "labels": ("class", "fault"),
@@ -242,9 +243,7 @@ def preset(model: str, **changes: Any) -> Spec:
     >>> preset("cnn_kan", data="cwru", load=3).hop
     204
     """
-    from bearingdx.models import model_class
-
-    values = {**model_class(model).defaults, **changes}
+    values = {**protocol_of(model), **changes}
     inner = values.pop("pretrained", None)
     spec = Spec(model).but(**values)
     if isinstance(inner, dict):

@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import os
 import subprocess
-import uuid
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -12,20 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from bearingdx.errors import UserError
-from bearingdx.paths import book_root, cache_dir
+from bearingdx.settings import book_root, store_dir
+from bearingdx.writing import write_whole
 
 FORMAT = 2
 Record = dict[str, Any]
 
 
-def own_folder() -> Path:
-    """Where new records go. ``BEARINGDX_STORE`` moves it."""
-    return Path(os.environ.get("BEARINGDX_STORE") or cache_dir() / "results")
-
-
 def folders() -> list[Path]:
     """Where records are looked for, in order."""
-    return [own_folder(), book_root() / "book" / "results"]
+    return [store_dir(), book_root() / "book" / "results"]
 
 
 @cache
@@ -41,29 +35,15 @@ def commit() -> str | None:
     return found.stdout.strip() or None
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Write a file so that a reader, a crash or a full disk never leaves part of one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def save(key: str, record: Mapping[str, Any], weights: bytes | None = None) -> Record:
     """Store a record, and return it as it will be read back."""
     if weights is not None:
-        write_whole(own_folder() / f"{key}.safetensors", weights)
+        write_whole(store_dir() / f"{key}.safetensors", weights)
         record = {**record, "weights": _digest(weights)}
     body = json.dumps({"format": FORMAT, "key": key, **record}, separators=(",", ":")).encode()
     # The last field is a checksum of all before it, so damage shows even where the JSON survives.
     content = b'%s,"checksum":"%s"}\n' % (body[:-1], _digest(body[:-1]).encode())
-    write_whole(own_folder() / f"{key}.json", content)
+    write_whole(store_dir() / f"{key}.json", content)
     return json.loads(content)
 
 

@@ -1,7 +1,6 @@
 """Run many specs: look each one up, and train what is missing."""
 
 import gc
-import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -18,20 +17,15 @@ from bearingdx.experiment import store, workers
 from bearingdx.experiment.estimate import estimate_s
 from bearingdx.experiment.frame import to_frame
 from bearingdx.experiment.freshness import Fingerprint, Prober, mismatch, samples_fingerprint
+from bearingdx.experiment.presets import protocol_of
 from bearingdx.experiment.profiles import under_profile
 from bearingdx.experiment.record import train
 from bearingdx.experiment.spec import Spec
 from bearingdx.experiment.store import Record
 from bearingdx.experiment.task import source
 from bearingdx.experiment.trained import Trained, denoises
-from bearingdx.models import model_class
 
 ASK_ABOVE_S = 600
-STATIC_LIMIT_S = 20
-
-
-class DryRun(UserError):
-    """Raised by `run` in place of training when ``BEARINGDX_DRY_RUN=1``; it carries the plan."""
 
 
 class Plan(NamedTuple):
@@ -105,7 +99,7 @@ class Sweep:
         else:
             if spec.pretrained:
                 self._look_up(spec.pretrained, retrain, with_weights=True)
-            elif isinstance(spec.model, str) and "pretrained" in model_class(spec.model).defaults:
+            elif isinstance(spec.model, str) and "pretrained" in protocol_of(spec.model):
                 raise UserError(f"{spec.model} needs its denoiser. Make the spec with `preset`.")
             self.missing[spec] = None
 
@@ -137,24 +131,23 @@ class Sweep:
         at_once = max(min(workers.count(n_workers), len(jobs)), 1)
         return Plan(len(self.records) + len(jobs), len(jobs), estimate_s(jobs) / at_once)
 
+    def require_stored(self) -> None:
+        """Refuse to go on if any run would have to be trained."""
+        if self.missing:
+            raise UserError(
+                f"{len(self.missing)} runs have no fresh record, such as "
+                f"{next(iter(self.missing))}; "
+                f"stale: {', '.join(self.stale[:5]) or 'none'}. Building the book does not "
+                "train. First run `bearingdx run CHAPTER -p train_missing True`."
+            )
+
     def complete(
         self, allowed: bool = False, n_workers: int | None = None, scheduler: str | None = None
     ) -> None:
         """Train what is missing, if that is `allowed` or will be quick, and report any failures."""
-        if os.environ.get("BEARINGDX_DRY_RUN") == "1":
-            raise DryRun(f"{self.plan(n_workers)}.")
         if not self.missing:
             return
-        if os.environ.get("BEARINGDX_STATIC") == "1":
-            simulated = all(self.source(spec)[0].simulated for spec in self.missing)
-            if not simulated or self.plan(1).estimate_s > STATIC_LIMIT_S:
-                raise UserError(
-                    f"{len(self.missing)} runs have no fresh record, such as "
-                    f"{next(iter(self.missing))}; "
-                    f"stale: {', '.join(self.stale[:5]) or 'none'}. Building the book does not "
-                    "train. First run `bearingdx run CHAPTER -p train_missing True`."
-                )
-        elif not allowed and (ahead := self.plan(n_workers)).estimate_s > ASK_ABOVE_S:
+        if not allowed and (ahead := self.plan(n_workers)).estimate_s > ASK_ABOVE_S:
             raise UserError(f"{ahead}. To go ahead, set train_missing to True.")
         failed = self._train(n_workers, scheduler)
         if failed and not any(spec in self.records for spec in self.specs):
@@ -220,6 +213,7 @@ def run(
     profile: str = "book",
     retrain: bool = False,
     train_missing: bool = False,
+    stored_only: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
@@ -235,15 +229,20 @@ def run(
         Ignore what is stored.
     train_missing : bool
         Go ahead even if training will take more than ten minutes.
+    stored_only : bool
+        Train nothing: a missing or stale record is an error.
     workers : int, optional
         Runs at once; by default one per core. It never changes a result.
     scheduler : str, optional
         The address of a Dask scheduler to train on.
     """
     sweep = Sweep(specs, profile, retrain)
+    if stored_only:
+        sweep.require_stored()
     sweep.complete(retrain or train_missing or profile == "smoke", workers, scheduler)
     with _no_collection():
-        return to_frame([(s, sweep.records[s]) for s in sweep.specs if s in sweep.records], profile)
+        found = [spec for spec in sweep.specs if spec in sweep.records]
+        return to_frame([(s, sweep.records[s], sweep.source(s)[0]) for s in found], profile)
 
 
 def load_model(which: Spec | pd.DataFrame, *, profile: str = "book") -> Trained:

@@ -1,11 +1,11 @@
 """Where runs are carried out: in this process, on every core, on a GPU, or on a Dask cluster."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from bearingdx import settings
 from bearingdx.errors import UserError
 from bearingdx.experiment.device import pick_device
 
@@ -23,7 +23,7 @@ def count(workers: int | None = None) -> int:
     """The number of local workers: as given, or ``BEARINGDX_WORKERS``, or one per core."""
     from joblib import cpu_count
 
-    given = str(workers if workers is not None else os.environ.get("BEARINGDX_WORKERS", ""))
+    given = str(workers if workers is not None else settings.workers())
     if not given:
         return RUNS_PER_GPU if pick_device().type == "cuda" else cpu_count()
     if not given.isdecimal() or int(given) < 1:
@@ -44,7 +44,7 @@ def _at_once(job: Callable[..., Any], *arguments: Any) -> Future:
 def pool(n_jobs: int, workers: int | None, scheduler: str | None) -> Iterator[Pool]:
     """Workers for a sweep; a `scheduler` address, or ``BEARINGDX_SCHEDULER``, selects Dask."""
     size = min(count(workers), n_jobs)
-    if scheduler := scheduler or os.environ.get("BEARINGDX_SCHEDULER"):
+    if scheduler := scheduler or settings.scheduler():
         with _cluster(scheduler) as cluster:
             yield cluster
     elif size == 1:

@@ -1,7 +1,5 @@
 """CNN-1D-KAN (Yan et al. 2025), and the four networks that its paper compares it with."""
 
-from typing import Any, ClassVar
-
 from torch import Tensor, nn
 
 from bearingdx.models.kan import KANConv1d, KANLinear
@@ -14,14 +12,6 @@ class _Stack(Network):
     """A body and a head, trained as the paper trains all five."""
 
     body: nn.Sequential
-    defaults: ClassVar[dict[str, Any]] = {
-        "window": 1024,
-        "hop": 204,
-        "max_samples": 121_265,
-        "epochs": 20,
-        "batch_size": 32,
-        "lr": 1e-4,
-    }
 
     def embed(self, x: Tensor) -> Tensor:
         return self.body(x)

@@ -1,7 +1,5 @@
 """The time and spectrum CNN-Transformer of Chen et al. (2025). The paper gives no sizes."""
 
-from typing import Any, ClassVar
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -68,11 +66,9 @@ class CAECNNTransformer(CNNTransformer, name="cae_cnn_transformer"):
     """The classifier behind a plain autoencoder, which `preset` adds as the pretrained part."""
 
     title = "CAE-CNN-Transformer"
-    defaults: ClassVar[dict[str, Any]] = {**Classifier.defaults, "pretrained": {"model": "cae"}}
 
 
 class RCDAECNNTransformer(CNNTransformer, name="rcdae_cnn_transformer"):
     """The paper's model: the classifier behind an RCDAE, which `preset` adds likewise."""
 
     title = "RCDAE-CNN-Transformer"
-    defaults: ClassVar[dict[str, Any]] = {**Classifier.defaults, "pretrained": {"model": "rcdae"}}

@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Any, ClassVar, cast
+from typing import cast
 
 import torch
 import torch.nn.functional as F
@@ -12,7 +12,6 @@ from bearingdx.errors import UserError
 from bearingdx.models.layers import Linear, linear
 from bearingdx.models.network import Network
 from bearingdx.models.norm import Norm
-from bearingdx.models.tfpnet import PROTOCOL
 
 WIDTHS, GROUPS = (3, 12, 24, 48, 96, 192), 4
 
@@ -92,7 +91,6 @@ class CSSTNet(Network, name="csst_net"):
 
     title, mixed_precision = "CSST-Net", True
     capturable = False  # captured as a CUDA graph, it often hit an illegal memory access
-    defaults: ClassVar[dict[str, Any]] = PROTOCOL | {"lr": 0.001, "options": {"size": 64}}
 
     def __init__(self, n_classes: int, n_samples: int, size: int = 224) -> None:
         super().__init__()

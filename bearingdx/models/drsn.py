@@ -1,7 +1,5 @@
 """The deep residual shrinkage network with channel-wise thresholds (Zhao et al. 2020)."""
 
-from typing import Any, ClassVar
-
 import torch
 from torch import Tensor, nn
 
@@ -9,7 +7,6 @@ from bearingdx.models.layers import Conv1d, TimeMean
 from bearingdx.models.network import Network
 from bearingdx.models.norm import NormReLU
 from bearingdx.models.polyphase import NarrowConv1d
-from bearingdx.models.tfpnet import PROTOCOL
 
 
 class ShrinkageUnit(nn.Module):
@@ -39,7 +36,6 @@ class DRSN(Network, name="drsn"):
     """Three units, sized to come near the 38,730 parameters that TFPNet's paper lists."""
 
     title = "DRSN"
-    defaults: ClassVar[dict[str, Any]] = PROTOCOL
     mixed_precision = True
 
     def __init__(self, n_classes: int, n_samples: int, taps: int = 63) -> None:

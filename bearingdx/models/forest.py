@@ -1,7 +1,5 @@
 """The baseline with no network: a random forest on classical features."""
 
-from typing import Any, ClassVar
-
 from bearingdx.models.custom import Estimator
 
 
@@ -9,7 +7,6 @@ class Forest(Estimator, name="forest"):
     """200 trees (Breiman 2001) on `bearingdx.data.classical.classical`."""
 
     title = "Random forest"
-    defaults: ClassVar[dict[str, Any]] = {"features": "classical", "hop": 128}
 
     def __init__(self, n_classes: int, n_samples: int, trees: int = 200) -> None:
         from sklearn.ensemble import RandomForestClassifier

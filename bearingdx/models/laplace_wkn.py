@@ -1,7 +1,6 @@
 """WaveletKernelNet (Li et al. 2022): a LeNet whose first kernels are Laplace wavelets."""
 
 import math
-from typing import Any, ClassVar
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +9,6 @@ from torch import Tensor, nn
 from bearingdx.models.layers import Conv1d, as_image, linear
 from bearingdx.models.network import Network
 from bearingdx.models.norm import NormReLU
-from bearingdx.models.tfpnet import PROTOCOL
 
 DAMPING = 0.03
 
@@ -40,7 +38,6 @@ class LaplaceWKN(Network, name="laplace_wkn"):
     """At ten classes: the 64,430 parameters that TFPNet's paper lists, and 128 for the wavelets."""
 
     title = "Laplace Wavelet"
-    defaults: ClassVar[dict[str, Any]] = PROTOCOL | {"lr": 0.003}
     mixed_precision = True
 
     def __init__(self, n_classes: int, n_samples: int) -> None:

@@ -21,7 +21,7 @@ class Network(nn.Module):
     task : {"classify", "denoise"}
         A denoiser returns windows, and its target is the clean window.
     defaults : dict
-        Its paper's settings, as fields of a spec.
+        The fields of a spec that `preset` starts from, for a model that has no listed protocol.
     mixed_precision : bool
         Whether to train under bfloat16 autocast on a CPU that has the instructions for it.
     capturable : bool

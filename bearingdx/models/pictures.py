@@ -1,6 +1,6 @@
 """What the three image networks share: a kurtogram as a picture, and a convolution block."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -94,18 +94,6 @@ class PictureNetwork(Network):
 
     body: nn.Sequential
     mixed_precision, at_once = True, 16
-    defaults: ClassVar[dict[str, Any]] = {
-        "features": "averaged_kurtogram",
-        "window": 32_768,
-        "hop": 1408,
-        "scaling": "none",
-        "epochs": 5,
-        "batch_size": 32,
-        "lr": 1e-3,
-        "schedule": "cosine",
-        "tenths": (8, 1, 1),
-        "select": "best",
-    }
 
     def __init__(self, top: float | None) -> None:
         super().__init__()

@@ -1,7 +1,5 @@
 """The 1DCNN baseline of Chen et al. (2025), and what that paper's classifiers have in common."""
 
-from typing import Any, ClassVar
-
 from torch import Tensor, nn
 
 from bearingdx.errors import UserError
@@ -10,17 +8,6 @@ from bearingdx.models.network import Network
 from bearingdx.models.norm import NormReLU
 
 WIDTH, SAMPLES_PER_TOKEN = 64, 32
-# The paper's windows and optimiser settings. The scaling and the rate's factor are our choices.
-RECIPE = {
-    "window": 1024,
-    "hop": 512,
-    "scaling": "global",
-    "batch_size": 32,
-    "lr": 3e-4,
-    "schedule": "step",
-    "lr_factor": 0.8,
-    "select": "best",
-}
 
 
 def convolutions() -> nn.Sequential:
@@ -37,7 +24,6 @@ class Classifier(Network):
 
     body: nn.Module
     mixed_precision, shortest = True, 2 * SAMPLES_PER_TOKEN
-    defaults: ClassVar[dict[str, Any]] = {**RECIPE, "epochs": 40}
 
     def __init__(self, n_classes: int, n_samples: int, n_features: int) -> None:
         super().__init__()

@@ -1,7 +1,5 @@
 """The gated residual convolutional denoising autoencoder of Chen et al. (2025), and a plain one."""
 
-from typing import Any, ClassVar
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -11,7 +9,6 @@ from bearingdx.models.layers import Conv1d, as_image, linear
 from bearingdx.models.losses import LOSSES, ssim
 from bearingdx.models.network import Network
 from bearingdx.models.norm import NormReLU
-from bearingdx.models.plain_cnn import RECIPE
 
 
 class Upsample(nn.ConvTranspose1d):
@@ -46,15 +43,6 @@ class CAE(Network, name="cae"):
     """
 
     title, task, mixed_precision = "CAE", "denoise", True
-    defaults: ClassVar[dict[str, Any]] = {
-        **RECIPE,
-        "epochs": 200,
-        "optimiser": "adamw",
-        "weight_decay": 0.01,
-        "snr_db": (-10, 10),
-        "fresh_noise": True,
-        "val_snr_db": -10,
-    }
 
     def __init__(self, n_classes: int, n_samples: int, loss: str = "mse", span: int = 11) -> None:
         super().__init__()

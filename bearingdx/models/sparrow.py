@@ -1,6 +1,6 @@
 """Sparrow, the book's own model: three small views of a window, each with a vote."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -88,16 +88,6 @@ class Sparrow(Network, name="sparrow"):
     """
 
     title = "Sparrow"
-    defaults: ClassVar[dict[str, Any]] = {
-        "hop": 128,
-        "fresh_noise": True,
-        "steps": 1500,
-        "batch_size": 64,
-        "lr": 5e-3,
-        "optimiser": "adamw",
-        "weight_decay": 0.05,
-        "schedule": "cosine",
-    }
 
     def __init__(
         self, n_classes: int, n_samples: int, without: str | None = None, solo: float = 5.0

@@ -3,8 +3,6 @@
 The paper gives no layer sizes. These meet its Table 4: 27,400 parameters and 4.96 M operations.
 """
 
-from typing import Any, ClassVar
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -25,16 +23,6 @@ from bearingdx.models.tfp_losses import (
 
 WIDTH = 24
 ABLATIONS = ("NoTime", "NoFreq", "NoAK", "NoG", "NoAKG", "CNN", "Transformer", "ResNet")
-# The paper's windows and augmentation. It gives no training settings; these validated best on JNU.
-PROTOCOL: dict[str, Any] = {
-    "window": 2048,
-    "hop": 100,
-    "augment": ("scale", "band_mask"),
-    "steps": 1500,
-    "batch_size": 64,
-    "lr": 0.01,
-    "schedule": "cosine",
-}
 
 
 def _stage(convolution: nn.Conv1d) -> nn.Sequential:
@@ -111,7 +99,6 @@ class TFPNet(Network, name="tfpnet"):
     """
 
     title = "TFPNet"
-    defaults: ClassVar[dict[str, Any]] = PROTOCOL
 
     def __init__(
         self, n_classes: int, n_samples: int, ablation: str = "none", strength: float = 0.001

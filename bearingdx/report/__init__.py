@@ -5,7 +5,7 @@ A chapter opens a `Chapter` and shows everything through it::
     paper = report.Chapter("cnn_kan", profile)   # reads book/claims/cnn_kan.csv
     paper.verdict_box()                          # filled in by conclude()
     paper.table(4, runs, "Accuracy at one load", "What to see.", rows="model", columns="load")
-    paper.figure("6a", report.bars(runs, x="test_load", by="model"), "Title", "What to see.")
+    paper.figure("6a", paper.plot.bars(runs, x="test_load", by="model"), "Title", "What to see.")
     paper.figure("noise", [signal, matrix], "Title", "What to see.", controls={...})
     report.say(f"It scores {report.estimate(runs, model='cnn_kan', load=3)}.")
     paper.conclude("One sentence.", ["A finding."], leak_free=report.estimate(honest))
@@ -20,19 +20,10 @@ _HOMES = {
     "chapter": ["Chapter"],
     "controls": ["Choice", "Slider"],
     "diagrams": ["flow", "network"],
-    "figures": [
-        "bars",
-        "confusion",
-        "curves",
-        "embedding",
-        "harmonics",
-        "lines",
-        "spectrum",
-        "waveform",
-    ],
+    "figures": ["Plots"],
     "page": ["say", "source"],
     "scoreboard": ["summaries"],
-    "theme": ["COLOURS", "NAMES", "PALETTE", "colours", "label"],
+    "theme": ["PALETTE", "Style"],
     "verdicts": ["Estimate", "difference", "estimate", "select"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]

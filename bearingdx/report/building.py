@@ -9,12 +9,15 @@ from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import nbformat
 
 from bearingdx.errors import UserError, check_choice
-from bearingdx.paths import book_root
+from bearingdx.report.job import Job
 from bearingdx.report.notebooks import FRONT_PAGE, chapters, execute
+from bearingdx.report.page import style_element
+from bearingdx.settings import book_root
 
 
 def build(out: Path, names: list[str] | None = None, keep: Path | None = None) -> Path:
@@ -41,12 +44,14 @@ def build(out: Path, names: list[str] | None = None, keep: Path | None = None) -
     out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="bearingdx-") as scratch:
         runs, cache = (keep or Path(scratch, "runs")).resolve(), get_cache(Path(scratch, "cache"))
-        env = {"BEARINGDX_STATIC": "1", "PLOTLY_RENDERER": "plotly_mimetype"}
-        env |= {} if names else {"BEARINGDX_CHAPTERS": str(runs)}
+        env = {"PLOTLY_RENDERER": "plotly_mimetype"}
+        static = Job(static=True, chapters=None if names else str(runs))
         todo = sorted(names or paths, key=lambda name: -paths[name].stat().st_size)
         with ProcessPoolExecutor(min(cpu_count(), 4), initializer=_set, initargs=(env,)) as pool:
             for stage in ([n for n in todo if n != FRONT_PAGE], {FRONT_PAGE} & set(todo)):
-                for job in as_completed([pool.submit(execute, n, runs / n) for n in stage]):
+                for job in as_completed(
+                    [pool.submit(execute, n, runs / n, job=static) for n in stage]
+                ):
                     if job.exception():
                         pool.shutdown(cancel_futures=True)
                     ran, source = nbformat.read(job.result(), 4), paths[job.result().stem]
@@ -54,9 +59,10 @@ def build(out: Path, names: list[str] | None = None, keep: Path | None = None) -
                         f"Ran {source.stem} in {ran.metadata.papermill.duration:.0f} s", flush=True
                     )
                     notebook = nbformat.read(source, 4)  # papermill's metadata would miss the cache
-                    for cell, twin in zip(notebook.cells, ran.cells, strict=True):
+                    own = [c for c in ran.cells if "injected-parameters" not in c.metadata.tags]
+                    for cell, twin in zip(notebook.cells, own, strict=True):
                         if cell.cell_type == "code":
-                            cell.outputs = twin.outputs
+                            cell.outputs = _without_styles(twin.outputs)
                     bundle = CacheBundleIn(notebook, str(source))
                     cache.cache_notebook_bundle(bundle, check_validity=False, overwrite=True)
         skipped = os.pathsep.join(path.name for name, path in paths.items() if name not in todo)
@@ -75,6 +81,14 @@ def build(out: Path, names: list[str] | None = None, keep: Path | None = None) -
         sys.stderr.write(warnings)
         shutil.copytree(Path(scratch, "_build", "html"), out, dirs_exist_ok=True)
     return out / "index.html"
+
+
+def _without_styles(outputs: list[Any]) -> list[Any]:
+    """The site has one style sheet for all its pages."""
+    for output in outputs:
+        if "text/html" in output.get("data", {}):
+            output.data["text/html"] = output.data["text/html"].removeprefix(style_element())
+    return outputs
 
 
 def _set(variables: Mapping[str, str]) -> None:

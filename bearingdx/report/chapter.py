@@ -2,24 +2,29 @@
 
 import json
 import math
-import os
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from IPython.display import display
 
 from bearingdx.errors import UserError, check_choice
-from bearingdx.paths import book_root
 from bearingdx.report import controls as widgets
 from bearingdx.report import page, tables
 from bearingdx.report.claims import Claim, read_claims
+from bearingdx.report.figures import Plots
+from bearingdx.report.job import DryRun, Job
 from bearingdx.report.scoreboard import cards
+from bearingdx.report.theme import Style
 from bearingdx.report.verdicts import VERDICTS, Estimate
+from bearingdx.settings import book_root
+
+if TYPE_CHECKING:
+    from bearingdx.experiment import Spec
 
 Number = int | str
 
@@ -30,7 +35,6 @@ class Chapter:
     Tables and figures take a `number`: the paper's (``4``), a part of one (``"6a"``), or a word
     for one of our own (``"splines"``). ``"4_time"`` is a variant of Table 4: it shows the paper's
     values and leaves the verdicts as they were. A `caption` says what to see; it takes Markdown.
-    With ``BEARINGDX_OUT`` set, everything is also written to that folder.
 
     Parameters
     ----------
@@ -40,13 +44,56 @@ class Chapter:
         Under ``smoke``, grids are cut short, so claims may stay unjudged.
     """
 
-    def __init__(self, name: str, profile: str = "book") -> None:
+    def __init__(
+        self,
+        name: str,
+        profile: str = "book",
+        *,
+        retrain: bool = False,
+        train_missing: bool = False,
+        job: Mapping[str, Any] | None = None,
+        names: Mapping[Any, str] | None = None,
+        colours: Mapping[Any, str] | None = None,
+        load_unit: str = "",
+    ) -> None:
         check_choice("profile", profile, ("smoke", "book", "paper"))
         path = book_root() / "book" / "claims" / f"{name}.csv"
         self.name, self.profile = name, profile
-        self.claims = read_claims(path) if path.exists() else []
+        self.retrain = retrain
+        self.train_missing = train_missing
+        self.job = Job(**job or {})
+        self.style = Style(names, colours, load_unit)
+        self.label = self.style.label
+        self.plot = Plots(self.style)
+        self.claims = read_claims(path, self.style) if path.exists() else []
         self._parts: dict[str, dict[str, Any]] = {}
         self._box: Any = None
+
+    def run(self, specs: "Iterable[Spec]") -> pd.DataFrame:
+        """`bearingdx.experiment.run`, under this chapter's parameters."""
+        from bearingdx.experiment import plan, run
+
+        if self.job.dry_run:
+            raise DryRun(f"{plan(specs, profile=self.profile, retrain=self.retrain)}.")
+        return run(
+            specs,
+            profile=self.profile,
+            retrain=self.retrain,
+            train_missing=self.train_missing,
+            stored_only=self.job.static,
+            scheduler=self.job.scheduler,
+        )
+
+    def analyse(self, function: Callable[..., Any], **arguments: Any) -> Any:
+        """`bearingdx.experiment.analyse`, under this chapter's parameters."""
+        from bearingdx.experiment import analyse
+
+        policy: dict[str, Any] = {
+            "profile": self.profile,
+            "retrain": self.retrain,
+            "stored_only": self.job.static,
+        }
+        return analyse(function, **policy | arguments)
 
     def judge(
         self, item: str, runs: pd.DataFrame, *, comparable: bool | str | None = None
@@ -119,18 +166,18 @@ class Chapter:
                 [x] if isinstance(x, str) else [*x] for x in (rows, columns, metrics)
             )
             html, tidy, rest = tables.pivot(
-                runs, down, across, scores, mean=mean, extra=extra, claims=claims
+                runs, down, across, scores, mean=mean, extra=extra, claims=claims, style=self.style
             )
             notes = [tables.provenance(runs, down + across)]
         else:
-            html, tidy, rest, notes = tables.listing(runs), runs, [], []
+            html, tidy, rest, notes = tables.listing(runs, self.style), runs, [], []
         notes.append(tables.download(f"{self.name}_{stem}", tidy))
         key = tables.key([claim for claim in claims if claim not in rest])
         html += f'<p class="bdx-note">{" · ".join(filter(None, notes))}{key}</p>'
         html += tables.claim_list(rest, "The paper also says:") * (item == stem)
         heading = _caption(name, title, caption, simulated or _simulated(runs))
         page.show(f"<figure>{heading}{html}</figure>")
-        _write(f"{stem}.csv", tables.as_csv(pd.concat(self._keep(stem, number, tidy))))
+        self._write(f"{stem}.csv", tables.as_csv(pd.concat(self._keep(stem, number, tidy))))
 
     def figure(
         self,
@@ -166,18 +213,22 @@ class Chapter:
         first = [widgets.opening(panel, controls) for panel in panels] if controls else panels
         drawings = [page.plain(panel) for panel in first]
         html = page.still(drawings)
-        if page.is_static() or page.is_colab():
-            body = widgets.precomputed(panels, controls) if controls else html
-            html_scripts = page.colab_scripts(bool(controls)) if "bdx-view" in body else ""
+        if self.job.static or page.is_colab():
+            body = widgets.precomputed(panels, controls, self.style) if controls else html
+            html_scripts = (
+                page.colab_scripts(bool(controls))
+                if "bdx-view" in body and not self.job.static
+                else ""
+            )
             page.show(f"<figure>{body}{below}</figure>{html_scripts}")
         else:
             if controls:
-                display(widgets.live(panels, controls, drawings))
+                display(widgets.live(panels, controls, drawings, self.style))
             else:
                 display(*map(page.bundle, drawings), raw=True)
             page.show(below)
         parts = self._keep(stem, number, f"<figure>{html}{below}</figure>")
-        _write(f"{stem}.html", page.document(f"{name} {title}", "".join(parts)))
+        self._write(f"{stem}.html", page.document(f"{name} {title}", "".join(parts)))
 
     def photograph(self, number: int) -> None:
         """Say that a figure is a photograph, in the words of its row in the claims file."""
@@ -254,8 +305,8 @@ class Chapter:
             self._box.update(page.html_bundle(html), raw=True)
         else:
             page.show(html)
-        _write("claims.csv", tables.as_csv(frame))
-        _write("summary.json", json.dumps(summary, indent=1, ensure_ascii=False) + "\n")
+        self._write("claims.csv", tables.as_csv(frame))
+        self._write("summary.json", json.dumps(summary, indent=1, ensure_ascii=False) + "\n")
 
     def _claims_for(
         self, item: str, stem: str, runs: pd.DataFrame, comparable: bool | str | None
@@ -263,6 +314,10 @@ class Chapter:
         if item == stem:
             return self.judge(item, runs, comparable=comparable)
         return [c for c in self._judged(item, runs, comparable).values() if not c.versus]
+
+    def _write(self, name: str, text: str) -> None:
+        if self.job.out:
+            Path(self.job.out, name).write_text(text, encoding="utf-8")
 
     def _keep(self, stem: str, number: Number, part: Any) -> list[Any]:
         self._parts.setdefault(stem, {})[str(number)] = part
@@ -291,8 +346,3 @@ def _caption(name: str, title: str, caption: str, simulated: bool) -> str:
     note = " (simulated data)" * bool(simulated and "simulat" not in title.lower())
     heading = f'<span class="number">{name}</span> <b>{page.inline(title.rstrip("."))}{note}.</b>'
     return f'<p class="bdx-caption">{heading} {page.inline(caption)}</p>'
-
-
-def _write(name: str, text: str) -> None:
-    if folder := os.environ.get("BEARINGDX_OUT"):
-        Path(folder, name).write_text(text, encoding="utf-8")

@@ -16,14 +16,14 @@ import csv
 import math
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from bearingdx.errors import UserError
-from bearingdx.report.theme import describe, label
+from bearingdx.report.theme import Style
 from bearingdx.report.verdicts import Estimate, difference, estimate, is_time, matches, verdict
 
 Where = dict[str, list[Any]]
@@ -43,12 +43,14 @@ class Claim:
     tolerance: float | None = None
     ours: Estimate = UNMEASURED
     verdict: str = ""
+    style: Style = field(default_factory=Style, compare=False)
 
     @property
     def text(self) -> str:
         """The claim in words."""
-        rival = f", less {describe(self.versus)}" if self.versus else ""
-        return self.claim or f"{label(self.metric)}: {describe(self.where) or 'mean'}{rival}"
+        rival = f", less {self.style.describe(self.versus)}" if self.versus else ""
+        runs = self.style.describe(self.where) or "mean"
+        return self.claim or f"{self.style.label(self.metric)}: {runs}{rival}"
 
     def judged(self, runs: pd.DataFrame, comparable: bool | str) -> "Claim | None":
         """With its verdict; None if these runs do not cover it."""
@@ -95,7 +97,7 @@ def _where(text: str) -> Where:
     return {key.strip(): [_value(v.strip()) for v in values.split("|")] for key, values in pairs}
 
 
-def read_claims(path: Path) -> list[Claim]:
+def read_claims(path: Path, style: Style | None = None) -> list[Claim]:
     """Every row of a claims file, those without numbers too."""
     claims = []
     with path.open(encoding="utf-8-sig", newline="") as file:
@@ -109,7 +111,7 @@ def read_claims(path: Path) -> list[Claim]:
                     raise ValueError("a metric needs a number under `paper`, and the reverse")
                 tolerance = float(row["tolerance"]) if row.get("tolerance") else None
                 sides = _where(row["where"]), _where(row["versus"])
-                claim = Claim(item, text, metric, *sides, paper, tolerance)
+                claim = Claim(item, text, metric, *sides, paper, tolerance, style=style or Style())
             except (KeyError, ValueError) as error:
                 raise UserError(f"Line {line} of {path} is not a claim: {error}.") from error
             if why := row.get("unmeasured"):

@@ -12,7 +12,7 @@ from typing import Any
 
 from bearingdx.errors import UserError, check_choice
 from bearingdx.report import page
-from bearingdx.report.theme import label
+from bearingdx.report.theme import Style
 
 MAX_STATES = 600
 PATIENCE_S = 0.15  # after this long, the panels that are ready go ahead of a slow one
@@ -69,7 +69,7 @@ def opening(panel: Panel, controls: Mapping[str, Choice]) -> Any:
     return panel(**{name: controls[name].value for name in uses(panel, controls)})
 
 
-def precomputed(panels: Sequence[Panel], controls: Mapping[str, Choice]) -> str:
+def precomputed(panels: Sequence[Panel], controls: Mapping[str, Choice], style: Style) -> str:
     """HTML holding every state of every panel. Parts that repeat are stored once."""
     pool: dict[str, int] = {}
 
@@ -95,7 +95,7 @@ def precomputed(panels: Sequence[Panel], controls: Mapping[str, Choice]) -> str:
         {
             "label": control.label,
             "slider": isinstance(control, Slider),
-            "values": [label(value, name) for value in control.values],
+            "values": [style.label(value, name) for value in control.values],
             "index": control.values.index(control.value),
         }
         for name, control in controls.items()
@@ -103,7 +103,9 @@ def precomputed(panels: Sequence[Panel], controls: Mapping[str, Choice]) -> str:
     return page.view(packed, inputs, [json.loads(part) for part in pool])
 
 
-def live(panels: Sequence[Panel], controls: Mapping[str, Choice], first: list[Any]) -> Any:
+def live(
+    panels: Sequence[Panel], controls: Mapping[str, Choice], first: list[Any], style: Style
+) -> Any:
     """ipywidgets over the `first` drawings. Moving one redraws just the panels that take it."""
     import ipywidgets as w
     from anywidget import AnyWidget
@@ -113,7 +115,7 @@ def live(panels: Sequence[Panel], controls: Mapping[str, Choice], first: list[An
     for name, control in controls.items():
         stops = control.stops() if isinstance(control, Slider) else control.values
         inputs[name] = (w.SelectionSlider if isinstance(control, Slider) else w.Dropdown)(
-            options=[(label(value, name), value) for value in stops],
+            options=[(style.label(value, name), value) for value in stops],
             value=control.value,
             description=control.label,
             style={"description_width": "initial"},

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import asdict, replace
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +15,8 @@ from typing import Any
 import nbformat
 
 from bearingdx.errors import UserError, check_choice
-from bearingdx.paths import book_root
+from bearingdx.report.job import Job
+from bearingdx.settings import book_root
 
 FRONT_PAGE = "intro"
 
@@ -66,7 +68,12 @@ def _typed(name: str, text: str, default: Any) -> Any:
 
 
 def execute(
-    name: str, out: Path, parameters: Mapping[str, str] | None = None, *, progress: bool = False
+    name: str,
+    out: Path,
+    parameters: Mapping[str, str] | None = None,
+    *,
+    progress: bool = False,
+    job: Job | None = None,
 ) -> Path:
     """Run a chapter with papermill, and leave its notebook, tables and figures in `out`."""
     check_choice("chapter", name, chapters())
@@ -84,7 +91,7 @@ def execute(
     out.mkdir(parents=True, exist_ok=True)
     for old in ("claims.csv", "summary.json"):  # a failed run must not leave an earlier verdict
         (out / old).unlink(missing_ok=True)
-    os.environ["BEARINGDX_OUT"] = str(out.resolve())
+    values["job"] = asdict(replace(job or Job(), out=str(out.resolve())))
     # Kernels that start side by side can pick the same free port, so they get a socket file each.
     sockets = TemporaryDirectory()
     manager = {"transport": "ipc", "ip": f"{sockets.name}/k"} if os.name == "posix" else {}
@@ -106,7 +113,6 @@ def execute(
         where = f"{name} stopped in code cell {error.exec_count}: {error.source.splitlines()[0]}"
         raise UserError(f"{cause}{error.evalue}\n{where}") from None
     finally:
-        del os.environ["BEARINGDX_OUT"]
         sockets.cleanup()
     if any(out.glob("figure_*.html")):
         shutil.copyfile(str(files("plotly") / "package_data/plotly.min.js"), out / "plotly.min.js")
@@ -123,12 +129,9 @@ def execute(
 
 def dry_run(name: str, parameters: Mapping[str, str]) -> str:
     """What a chapter would train, and about how long that would take."""
-    os.environ["BEARINGDX_DRY_RUN"] = "1"
     try:
         with TemporaryDirectory() as scratch:
-            execute(name, Path(scratch), parameters)
+            execute(name, Path(scratch), parameters, job=Job(dry_run=True))
     except NothingRun as plan:
         return str(plan)
-    finally:
-        del os.environ["BEARINGDX_DRY_RUN"]
     return f"{name} trains nothing."

@@ -3,7 +3,6 @@
 import base64
 import inspect
 import json
-import os
 import re
 import sys
 import textwrap
@@ -19,11 +18,6 @@ from markdown_it import MarkdownIt
 
 PLOTLY = "application/vnd.plotly.v1+json"
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
-
-
-def is_static() -> bool:
-    """Whether this kernel is making the HTML book."""
-    return os.environ.get("BEARINGDX_STATIC") == "1"
 
 
 def is_colab() -> bool:
@@ -57,10 +51,14 @@ def source(*objects: Any) -> None:
     display(Markdown(f"````python\n{code}````"))
 
 
+def style_element() -> str:
+    """The style sheet of tables and figures, as HTML."""
+    return f"<style>{asset('report.css')}{asset('verdicts.css')}</style>"
+
+
 def html_bundle(html: str) -> dict[str, str]:
-    """HTML as a notebook output. Outside the book it must bring its own style."""
-    style = "" if is_static() else f"<style>{asset('report.css')}</style>"
-    return {"text/html": f'{style}<div class="bdx">{html}</div>'}
+    """HTML as a notebook output. It brings its own style, which the built book strips."""
+    return {"text/html": f'{style_element()}<div class="bdx">{html}</div>'}
 
 
 def show(html: str, **options: Any) -> Any:
@@ -118,8 +116,6 @@ def scripts(plotly_url: str = "") -> str:
 
 def colab_scripts(whole: bool) -> str:
     """Colab frames each output apart, so each needs plotly.js: `whole`, or from its usual CDN."""
-    if is_static():
-        return ""
     from plotly.offline import get_plotlyjs_version
 
     return scripts("" if whole else f"https://cdn.plot.ly/plotly-{get_plotlyjs_version()}.min.js")
@@ -131,5 +127,5 @@ def document(title: str, body: str) -> str:
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         f'<meta name="viewport" content="width=device-width"><title>{escape(title)}</title>'
         f"<style>body{{font:16px/1.5 system-ui;max-width:52rem;margin:2rem auto;padding:0 1rem}}"
-        f'{asset("report.css")}</style><div class="bdx">{body}</div>{scripts("plotly.min.js")}'
+        f'</style>{style_element()}<div class="bdx">{body}</div>{scripts("plotly.min.js")}'
     )

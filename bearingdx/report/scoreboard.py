@@ -1,7 +1,6 @@
 """What each paper's chapter concluded: its cards, the front page's scoreboard and the README's."""
 
 import json
-import os
 import re
 import shutil
 from collections import Counter
@@ -10,19 +9,19 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from bearingdx.paths import book_root
 from bearingdx.report import page, tables
+from bearingdx.report.job import Job
+from bearingdx.settings import book_root
 
 Summary = Mapping[str, Any]
 
 
-def summaries() -> list[dict[str, Any]]:
+def summaries(fresh: str | None = None) -> list[dict[str, Any]]:
     """What each paper's chapter concluded.
 
     While the book is being built, these come from the chapters that have just run. At other times
     they are the copies in ``book/verdicts``, which a test holds equal to a fresh run.
     """
-    fresh = os.environ.get("BEARINGDX_CHAPTERS")
     stored = book_root() / "book" / "verdicts"
     paths = Path(fresh).glob("*/summary.json") if fresh else stored.glob("*.json")
     return [json.loads(path.read_text(encoding="utf-8")) for path in sorted(paths)]
@@ -62,10 +61,10 @@ def _heading(stem: str) -> tuple[str, str]:
     return text.partition("\n")[0].lstrip("# "), link[1] if link else ""
 
 
-def scoreboard() -> str:
+def scoreboard(job: Job) -> str:
     """HTML with a card for each paper."""
-    suffix, found = "html" if page.is_static() else "ipynb", []
-    for summary in summaries():
+    suffix, found = "html" if job.static else "ipynb", []
+    for summary in summaries(job.chapters):
         counts, (title, authors) = Counter(summary["counts"]), _heading(stem := summary["chapter"])
         found.append(
             f'<div class="bdx-verdict"><p class="kicker">{escape(authors)}</p>'

@@ -6,8 +6,8 @@ from pathlib import Path
 import nbformat
 
 from bearingdx.errors import UserError
-from bearingdx.paths import book_root
 from bearingdx.report.notebooks import FRONT_PAGE, chapters, tagged
+from bearingdx.settings import book_root
 
 COLAB_CELL = """\
 # On Google Colab this installs the book's package. Anywhere else it does nothing.

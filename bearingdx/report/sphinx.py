@@ -9,7 +9,7 @@ from docutils import nodes
 from bearingdx.report import page
 
 SCRIPTS = ("plotly.min.js", "figures.js")
-STYLES = ("report.css", "book.css")
+STYLES = ("report.css", "verdicts.css", "book.css")
 
 
 class FigureRenderer:
@@ -78,8 +78,6 @@ def _bare_field(app: Any, what: str, name: str, member: Any, skip: bool, options
 
 def setup(app: Any) -> dict[str, bool]:
     """Register with Sphinx."""
-    # For a plain `jupyter-book build`: the kernels that it starts inherit these.
-    os.environ.update(BEARINGDX_STATIC="1", PLOTLY_RENDERER="plotly_mimetype")
     for style in STYLES:
         app.add_css_file(style, priority=900)
     app.connect("autodoc-skip-member", _bare_field)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from bearingdx.errors import check_choice
 from bearingdx.report.claims import Claim
-from bearingdx.report.theme import label
+from bearingdx.report.theme import Style
 from bearingdx.report.verdicts import (
     PERCENTAGES,
     REPEATS,
@@ -97,11 +97,13 @@ def pivot(
     mean: bool,
     extra: Sequence[str],
     claims: Sequence[Claim],
+    style: Style,
 ) -> tuple[str, pd.DataFrame, list[Claim]]:
     """The table as HTML and as a tidy frame, and the claims that found no cell in it.
 
     A claim belongs to the cell that averages exactly the same runs.
     """
+    label = style.of(runs).label
     for name in (*rows, *columns, *metrics, *extra):
         check_choice("column", name, runs.columns)
 
@@ -161,7 +163,7 @@ def _lower(text: str) -> str:
     return text if text[:2].isupper() else text[0].lower() + text[1:]
 
 
-def listing(frame: pd.DataFrame) -> str:
+def listing(frame: pd.DataFrame, style: Style) -> str:
     """A frame as it stands: settings, definitions, or numbers quoted from elsewhere."""
 
     def cells(column: pd.Series) -> list[str]:
@@ -175,7 +177,7 @@ def listing(frame: pd.DataFrame) -> str:
 
     numeric = frame.select_dtypes("number").columns
     head = "".join(
-        f'<th class="{"" if name in numeric else "stub"}">{escape(label(name))}</th>'
+        f'<th class="{"" if name in numeric else "stub"}">{escape(style.label(name))}</th>'
         for name in frame
     )
     lines = map("".join, zip(*(cells(column) for _, column in frame.items()), strict=True))

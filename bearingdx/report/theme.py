@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from itertools import cycle
 from numbers import Real
 from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 import plotly.io as pio
 
@@ -13,7 +15,7 @@ PALETTE = ["#2b83c6", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8
 PALETTE += ["#b04a7a", "#44aa99", "#8a6d4b", "#8b95a1"]
 BLUE, ORANGE, GREEN, RED, PINK, SKY, VIOLET, OLIVE, WINE, TEAL, BROWN, GREY = PALETTE
 
-#: Colours of models, faults and signals. A chapter may add its own.
+#: Colours of models, faults and signals.
 COLOURS: dict[Any, str] = {
     **{"cnn_kan": BLUE, "rcdae": RED, "tfpnet": VIOLET, "ghostnet": TEAL, "sparrow": GREEN},
     **{"cnn_1d": ORANGE, "kan": PINK, "kan_conv": OLIVE, "mlp": GREY, "wdcnn": BROWN},
@@ -25,7 +27,7 @@ COLOURS: dict[Any, str] = {
     **{"clean": BLUE, "noisy": GREY, "denoised": RED, "paper": GREY},
 }
 
-#: Names of columns and values. Models bring their own titles. A chapter may add more.
+#: Names of columns and values. Models bring their own titles.
 NAMES: dict[Any, str] = {
     **{"accuracy": "Accuracy (%)", "balanced_accuracy": "Balanced accuracy (%)", "f1": "F1 (%)"},
     **{"precision": "Precision (%)", "recall": "Recall (%)", "fpr": "FPR (%)"},
@@ -62,40 +64,77 @@ pio.templates["bearingdx"] = go.layout.Template(
 pio.templates.default = "bearingdx"
 
 
-def label(value: Any, column: str = "") -> str:
-    """How a column's name or one of its values reads: ``label(3, "load")`` is ``3 hp``."""
-    if isinstance(value, Real) and not isinstance(value, bool):
-        x = float(value)
+class Style:
+    """A chapter's names and colours, on top of the book's.
+
+    Parameters
+    ----------
+    names : dict, optional
+        How columns of the runs, and their values, read.
+    colours : dict, optional
+        A colour for each model, class or signal.
+    load_unit : str
+        The unit of the data's operating conditions, such as "hp" or "rpm".
+    """
+
+    def __init__(
+        self,
+        names: Mapping[Any, str] | None = None,
+        colours: Mapping[Any, str] | None = None,
+        load_unit: str = "",
+    ) -> None:
+        self.names = {**NAMES, **(names or {})}
+        self.colours = {**COLOURS, **(colours or {})}
+        self.load_unit = load_unit
+
+    def of(self, runs: pd.DataFrame) -> "Style":
+        """This style with the load unit of the runs' data set."""
+        units = set(runs["load_unit"].dropna()) if "load_unit" in runs else set()
+        if not units:
+            return self
+        return Style(self.names, self.colours, units.pop() if len(units) == 1 else "")
+
+    def label(self, value: Any, column: str = "") -> str:
+        """How a column's name, or one of its values, reads.
+
+        Examples
+        --------
+        >>> Style(load_unit="hp").label(3, "load")
+        '3 hp'
+        """
+        if isinstance(value, Real) and not isinstance(value, bool):
+            return self._number(float(value), column)
+        text = str(value)
+        if text in self.names:
+            return self.names[text]
+        if column == "model":
+            from bearingdx.models import REGISTRY, model_names
+
+            if (text in REGISTRY or text in model_names()) and REGISTRY[text].title:
+                return REGISTRY[text].title
+        return text[0].upper() + text[1:].replace("_", " ") if text.islower() else text
+
+    def _number(self, x: float, column: str) -> str:
         text = f"{x:g}".replace("-", "−")
         if column.endswith("snr_db"):
             return "Clean" if math.isinf(x) else f"{text} dB"
         if column.endswith("load"):
-            return f"{text} {'rpm' if x >= 100 else 'hp'}"
+            return f"{text} {self.load_unit}".strip()
         return text
-    text = str(value)
-    if text in NAMES:
-        return NAMES[text]
-    if column == "model":
-        from bearingdx.models import REGISTRY, model_names
 
-        if (text in REGISTRY or text in model_names()) and REGISTRY[text].title:
-            return REGISTRY[text].title
-    return text[0].upper() + text[1:].replace("_", " ") if text.islower() else text
+    def describe(self, where: Mapping[str, list[Any]]) -> str:
+        """A selection of runs, in words."""
+        parts = []
+        for column, values in where.items():
+            text = " and ".join(self.label(value, column) for value in values)
+            if column == "load" or all(isinstance(value, str) for value in values):
+                parts.append(text)
+            else:
+                parts.append(f"{self.label(column).replace('Test', 'test')} {text}")
+        return ", ".join(parts)
 
-
-def describe(where: Mapping[str, list[Any]]) -> str:
-    """A selection of runs, in words."""
-    parts = []
-    for column, values in where.items():
-        named = column == "load" or all(isinstance(value, str) for value in values)
-        text = " and ".join(label(value, column) for value in values)
-        parts.append(text if named else f"{label(column).replace('Test', 'test')} {text}")
-    return ", ".join(parts)
-
-
-def colours(keys: Iterable[Any]) -> dict[Any, str]:
-    """A colour for each key: its own from `COLOURS`, or else one that no other key here has."""
-    own = {key: COLOURS.get(key) for key in keys}
-    spare = [colour for colour in PALETTE if colour not in own.values()] or PALETTE
-    others = [key for key, colour in own.items() if not colour]
-    return {key: colour or spare[others.index(key) % len(spare)] for key, colour in own.items()}
+    def palette(self, keys: Iterable[Any]) -> dict[Any, str]:
+        """A colour for each key: its own, or else one that no other key here has."""
+        own = {key: self.colours.get(key) for key in keys}
+        spare = cycle([colour for colour in PALETTE if colour not in own.values()] or PALETTE)
+        return {key: colour or next(spare) for key, colour in own.items()}

@@ -9,7 +9,8 @@ from benchmarks.lab import jupyterlab
 CODE = """
 from bearingdx import report
 report.Chapter("demo").figure(
-    "demo", lambda n: report.waveform(range(n), 10, title=f"{n} samples"), "A ramp", "It rises.",
+    "demo", lambda n: report.Plots().waveform(range(n), 10, title=f"{n} samples"),
+    "A ramp", "It rises.",
     controls={"n": report.Choice("Length", [3, 7])},
 )
 """

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from bearingdx.errors import UserError
-from bearingdx.paths import book_root
 from bearingdx.report import notebooks
+from bearingdx.settings import book_root
 
 CHAPTERS = notebooks.chapters()
 

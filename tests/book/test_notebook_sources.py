@@ -10,9 +10,9 @@ import yaml
 from IPython.core.inputtransformer2 import TransformerManager
 
 from bearingdx.errors import UserError
-from bearingdx.paths import book_root
 from bearingdx.report import notebooks, sharing
 from bearingdx.report.claims import read_claims
+from bearingdx.settings import book_root
 
 CHAPTERS = notebooks.chapters()
 LESSONS = [name for name in CHAPTERS if name != notebooks.FRONT_PAGE]

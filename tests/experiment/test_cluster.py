@@ -20,7 +20,7 @@ def test_a_cluster_gives_the_local_records_though_its_client_and_a_worker_are_ki
         with start_sweep(specs, scheduler=cluster.scheduler_address) as client:
             wait_for_records(1, client)
             client.kill()
-        n_finished = len(list(store.own_folder().glob("*.json")))
+        n_finished = len(list(store.store_dir().glob("*.json")))
         assert plan(specs).missing == len(specs) - n_finished
         stored_at_kill = []
 

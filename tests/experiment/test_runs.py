@@ -141,7 +141,7 @@ def test_a_replaced_file_gets_a_new_run_and_absent_data_does_not(tmp_path, monke
 )
 def test_a_damaged_record_is_named_and_replaced(damage):
     first = run(TINY)
-    path = store.own_folder() / f"{TINY.key}.json"
+    path = store.store_dir() / f"{TINY.key}.json"
     path.write_bytes(damage(path.read_bytes()))
     with pytest.warns(UserWarning, match=f"{TINY.key}.json is cut off or damaged"):
         assert outcomes(run(TINY)) == outcomes(first)
@@ -150,7 +150,7 @@ def test_a_damaged_record_is_named_and_replaced(damage):
 
 def test_a_full_disk_leaves_the_old_record_whole(monkeypatch):
     run(TINY)
-    before = {path: path.read_bytes() for path in store.own_folder().iterdir()}
+    before = {path: path.read_bytes() for path in store.store_dir().iterdir()}
 
     def full(_):
         raise OSError(28, "No space left on device")
@@ -158,7 +158,7 @@ def test_a_full_disk_leaves_the_old_record_whole(monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match="No space"):
         run(TINY, retrain=True)
-    assert {path: path.read_bytes() for path in store.own_folder().iterdir()} == before
+    assert {path: path.read_bytes() for path in store.store_dir().iterdir()} == before
 
 
 def test_a_killed_sweep_resumes_with_no_finished_run_lost(start_sweep, wait_for_records):
@@ -166,7 +166,7 @@ def test_a_killed_sweep_resumes_with_no_finished_run_lost(start_sweep, wait_for_
     with start_sweep(specs, workers=2) as process:
         wait_for_records(2, process)
         os.killpg(process.pid, signal.SIGKILL)
-    finished = {path: path.stat().st_mtime_ns for path in store.own_folder().glob("*.json")}
+    finished = {path: path.stat().st_mtime_ns for path in store.store_dir().glob("*.json")}
     assert plan(specs).missing == len(specs) - len(finished) > 0
     assert len(run(specs, train_missing=True, workers=1)) == len(specs)
     assert finished == {path: path.stat().st_mtime_ns for path in finished}
@@ -177,14 +177,14 @@ def test_two_sweeps_share_a_store(start_sweep):
     with start_sweep(specs, workers=1) as a, start_sweep(specs[::-1], workers=1) as b:
         assert (a.wait(), b.wait()) == (0, 0)
     assert plan(specs).missing == 0
-    assert len(list(store.own_folder().iterdir())) == len(specs)
+    assert len(list(store.store_dir().iterdir())) == len(specs)
 
 
 def test_a_diverging_run_is_reported_and_left_out():
     with pytest.warns(RuntimeWarning, match=r"failed and is left out: Diverged"):
         runs = run([TINY.but(lr=1e30), TINY], train_missing=True, workers=1)
     assert list(runs["key"]) == [TINY.key]
-    assert len(list(store.own_folder().iterdir())) == 1
+    assert len(list(store.store_dir().iterdir())) == 1
 
 
 def test_long_training_needs_consent_and_the_html_build_never_starts_it(monkeypatch):
@@ -192,9 +192,8 @@ def test_long_training_needs_consent_and_the_html_build_never_starts_it(monkeypa
     long = TINY.but(epochs=10**7)
     with pytest.raises(UserError, match=r"1 of 1 runs need training: about \d+ h.*train_missing"):
         run(long)
-    monkeypatch.setenv("BEARINGDX_STATIC", "1")
     with pytest.raises(UserError, match="bearingdx run CHAPTER"):
-        run(long, train_missing=True)
+        run(long, train_missing=True, stored_only=True)
 
 
 def test_early_stopping_keeps_the_best_epoch():
@@ -241,7 +240,7 @@ def test_a_pretrained_part_trains_once_and_must_share_the_split():
     specs = grid(TINY.but(max_samples=6000, pretrained=denoiser), finetune=[False, True])
     frozen, tuned = outcomes(run(specs, train_missing=True, workers=1))
     assert frozen["history"] != tuned["history"]
-    assert len(list(store.own_folder().glob("rcdae-*.json"))) == 1
+    assert len(list(store.store_dir().glob("rcdae-*.json"))) == 1
     with pytest.raises(UserError, match="may have seen test windows"):
         specs[0].but(fold=1, pretrained=denoiser)
 

@@ -39,9 +39,7 @@ def paper(tmp_path, monkeypatch, shown):
     (tmp_path / "book/claims").mkdir(parents=True)
     (tmp_path / "book/claims/made_up.csv").write_text(CLAIMS)
     monkeypatch.setattr(chapter, "book_root", lambda: tmp_path)
-    monkeypatch.setenv("BEARINGDX_OUT", str(tmp_path))
-    monkeypatch.setenv("BEARINGDX_STATIC", "1")
-    return report.Chapter("made_up")
+    return report.Chapter("made_up", job={"out": str(tmp_path), "static": True}, load_unit="hp")
 
 
 def verdicts(paper):
@@ -51,7 +49,7 @@ def verdicts(paper):
 def test_a_run_writes_tables_figures_and_claims(paper, tmp_path, shown):
     paper.table(1, RUNS, "Scores", rows="model", columns="load")
     for part in "ab":
-        paper.figure(f"2{part}", report.waveform(np.ones(8), 100), f"Part {part}", "Flat.")
+        paper.figure(f"2{part}", report.Plots().waveform(np.ones(8), 100), f"Part {part}", "Flat.")
     paper.conclude("It half holds.", headline="A at 0 hp")
 
     claims = pd.read_csv(tmp_path / "claims.csv")
@@ -98,7 +96,7 @@ def test_a_bad_claim_names_its_line(paper, tmp_path):
 def test_names_stay_text_in_pages_and_spreadsheets(paper, shown):
     name = "=1+1 </script><img src=x>"
     paper.table("mine", RUNS.assign(data_title=name, who=name), name, name, rows="who")
-    paper.figure("mine", report.waveform({name: [1.0]}, 10), name, name)
+    paper.figure("mine", report.Plots().waveform({name: [1.0]}, 10), name, name)
     assert not any("<img" in html for html in shown)
     assert tables.as_csv(pd.DataFrame({"@a": ["=1", "-0.5"]})) == "'@a\n'=1\n-0.5\n"
 
@@ -106,13 +104,16 @@ def test_names_stay_text_in_pages_and_spreadsheets(paper, shown):
 def test_a_panel_is_computed_only_for_the_controls_that_it_takes():
     calls = []
     knobs = {"a": report.Choice("A", "xyz"), "b": report.Slider("B", [1, 2])}
-    controls.precomputed([lambda b: calls.append(b) or "", lambda a, b: ""], knobs)
+    controls.precomputed([lambda b: calls.append(b) or "", lambda a, b: ""], knobs, report.Style())
     assert calls == [1, 2]
 
 
 def test_a_live_control_redraws_and_shows_an_error():
     box = controls.live(
-        [lambda x: f"is {1 / x}"], {"x": report.Slider("X", [0, 4], 4, step=2)}, [{}]
+        [lambda x: f"is {1 / x}"],
+        {"x": report.Slider("X", [0, 4], 4, step=2)},
+        [{}],
+        report.Style(),
     )
     (slider,), view = box.children[0].children, box.children[1]
     slider.value = 2
@@ -127,7 +128,9 @@ def test_a_control_refuses_a_start_that_it_cannot_show():
 
 
 def test_spectrum_of_a_sine_peaks_at_its_amplitude_and_frequency():
-    (trace,) = report.spectrum(3 * np.sin(2 * np.pi * 50 * np.arange(500) / 1000), 1000).data
+    (trace,) = (
+        report.Plots().spectrum(3 * np.sin(2 * np.pi * 50 * np.arange(500) / 1000), 1000).data
+    )
     assert (trace.y.max(), trace.y.argmax() * trace.dx) == pytest.approx((3, 50))
 
 

@@ -6,6 +6,7 @@ import nbformat
 import pytest
 
 from bearingdx.report import scoreboard
+from bearingdx.report.job import Job
 
 SUMMARY = {
     "chapter": "one",
@@ -35,7 +36,7 @@ def book(tmp_path, monkeypatch):
 
 
 def test_a_new_paper_gets_a_card_from_its_notebook_and_its_summary(book):
-    html = scoreboard.scoreboard()
+    html = scoreboard.scoreboard(Job())
     wanted = "Wide: a net", "Authors (2020)", "over 99", "97.13", "96.0 to 98.3", "7 reproduced"
     assert [part for part in (*wanted, "9 claims", "Ours, on a toy rig") if part not in html] == []
     assert [part for part in ("<script>", "higher", "Leak-free") if part in html] == []

@@ -3,12 +3,12 @@ import re
 import pandas as pd
 import pytest
 
-from bearingdx.report import tables
+from bearingdx.report import Style, tables
 
 
 def test_a_listed_column_has_as_many_decimals_in_every_row():
     frame = pd.DataFrame({"a": [8, -0.25, None], "b": [1200, 3, 4], "c": ["<x>", None, "y"]})
-    cells = re.findall(r"<td[^>]*>(.*?)</td>", tables.listing(frame))
+    cells = re.findall(r"<td[^>]*>(.*?)</td>", tables.listing(frame, Style()))
     assert cells == ["8.00", "1,200", "&lt;x&gt;", "−0.25", "3", "–", "–", "4", "y"]
 
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from bearingdx.data.dataset import Dataset, Recording, State
 from bearingdx.data.simulator import ring
 from bearingdx.errors import UserError
-from bearingdx.paths import cache_dir
+from bearingdx.settings import cache_dir
 
 FS, RPM = 1_000, 576
 TORQUES = {"torque_100": 1.0, "torque_90": 0.9, "torque_80": 0.8, "torque_70": 0.7}
