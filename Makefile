@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: book test setup lab benchmarks lock
+.PHONY: book test setup lab benchmarks runs lock
 
 book: setup
 	$(BIN)/bearingdx book
@@ -20,6 +20,15 @@ lab: setup
 
 benchmarks: setup
 	$(BIN)/python -m benchmarks --write
+
+# Train from a copy of the last commit, so that each record names the code that made it, and the
+# checkout can be edited meanwhile. It may be stopped and started again: finished runs are kept.
+RUNS_COPY := $(CURDIR)/_build/runs-copy
+runs: setup
+	rm -rf "$(RUNS_COPY)"
+	git clone --quiet . "$(RUNS_COPY)"
+	cd "$(RUNS_COPY)" && PYTHONPATH="$(RUNS_COPY)" BEARINGDX_STORE="$(CURDIR)/book/results" \
+		nice -n 19 python maintenance/planned_runs.py
 
 setup: .venv/ready
 
