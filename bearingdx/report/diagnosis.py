@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from bearingdx import __version__
 from bearingdx.data import Signal
 from bearingdx.signal.diagnosis import PARTS, Diagnosis
-from bearingdx.signal.diagnosis_families import HARMONICS, Evidence
+from bearingdx.signal.diagnosis.families import HARMONICS, Evidence
 from bearingdx.signal.drawing import outline, round_ticks
 
 VERDICTS = {fault: f"Damaged {part}" for fault, part in PARTS.items()}

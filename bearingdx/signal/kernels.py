@@ -9,13 +9,15 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from bearingdx.signal.compiling import kernel
+
 BLOCK = 512  # Outputs per pass.
 PAD = 16  # Earlier samples that each phase holds; no filter reaches further back.
 ROW = BLOCK + PAD
 SETTLE = 16  # Antoni leaves this many start-up samples out of the statistic.
 SILENT = 1e-14  # Below this power, relative to the peak, a band is single-precision rounding.
 
-compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+compiled = kernel(fastmath=True, error_model="numpy")
 inlined = numba.njit(forceinline=True, fastmath=True, error_model="numpy")
 
 

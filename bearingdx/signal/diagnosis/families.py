@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bearingdx.signal.diagnosis_spectra import CELL, Spectra, find_lines
+from bearingdx.signal.diagnosis.spectra import CELL, Spectra, find_lines
 from bearingdx.signal.envelope import Band
 from bearingdx.signal.geometry import Orders
 

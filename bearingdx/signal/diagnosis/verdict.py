@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from bearingdx.errors import UserError
 from bearingdx.signal.arrays import check_rate, check_signal, normalise
-from bearingdx.signal.diagnosis_families import FAINT, Evidence, Search
-from bearingdx.signal.diagnosis_spectra import Spectra, band_spectra
+from bearingdx.signal.diagnosis.families import FAINT, Evidence, Search
+from bearingdx.signal.diagnosis.spectra import Spectra, band_spectra
 from bearingdx.signal.geometry import Bearing, Orders
 
 PARTS = {"inner": "inner race", "outer": "outer race", "ball": "rolling element", "cage": "cage"}
