@@ -36,7 +36,7 @@ sphinx:
     - sphinx.ext.napoleon
     - sphinxcontrib.bibtex
     - sphinx-mathjax-offline
-    - bearingdx.report.sphinx
+    - bearingdx.site.sphinx
   config:
     html_context: { default_mode: auto }
     html_theme_options:

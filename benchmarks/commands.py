@@ -8,7 +8,7 @@ from functools import partial
 from tempfile import TemporaryDirectory
 
 from bearingdx.data import datasets
-from bearingdx.report.notebooks import chapters
+from bearingdx.site.notebooks import chapters
 from benchmarks.harness import Wait, race
 
 

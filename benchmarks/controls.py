@@ -8,7 +8,7 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-from bearingdx.report.notebooks import FRONT_PAGE, chapters
+from bearingdx.site.notebooks import FRONT_PAGE, chapters
 from benchmarks.harness import Wait
 from benchmarks.lab import jupyterlab
 

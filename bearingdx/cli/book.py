@@ -16,7 +16,7 @@ from bearingdx.report.job import Job
 def _load(module: str) -> ModuleType:
     if not all(map(find_spec, ("papermill", "jupyter_book"))):
         raise UserError("This needs the book's tools. Install bearingdx with its [book] extra.")
-    return import_module(f"bearingdx.report.{module}")
+    return import_module(f"bearingdx.site.{module}")
 
 
 def book(
@@ -66,7 +66,9 @@ def run(
         chapter, out, parameters, progress=sys.stderr.isatty(), job=Job(scheduler=scheduler)
     )
     if store:
-        _load("scoreboard").publish(out / "summary.json", chapter)
+        from bearingdx.report.scoreboard import publish
+
+        publish(out / "summary.json", chapter)
     print(f"Wrote {out}")
 
 
@@ -86,7 +88,7 @@ def link(
 ) -> None:
     """Set the repository's address, which turns on Binder and Colab."""
     _load("sharing").link(url)
-    print("Updated _config.yml and each chapter's first cell. Commit them.")
+    print("Updated _config.yml and each chapter's Colab cell. Commit them.")
 
 
 COMMANDS = [book, run, export, link]

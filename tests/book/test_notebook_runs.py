@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from bearingdx.errors import UserError
-from bearingdx.report import notebooks
 from bearingdx.settings import book_root
+from bearingdx.site import notebooks
 
 CHAPTERS = notebooks.chapters()
 

@@ -10,9 +10,9 @@ import yaml
 from IPython.core.inputtransformer2 import TransformerManager
 
 from bearingdx.errors import UserError
-from bearingdx.report import notebooks, sharing
 from bearingdx.report.claims import read_claims
 from bearingdx.settings import book_root
+from bearingdx.site import layout, notebooks, sharing
 
 CHAPTERS = notebooks.chapters()
 LESSONS = [name for name in CHAPTERS if name != notebooks.FRONT_PAGE]
@@ -32,7 +32,15 @@ def test_notebook_is_clean_and_ready_for_papermill_and_colab(name):
     assert {"profile", "retrain", "seed"} <= set(notebooks.defaults(CHAPTERS[name]))
     assert notebooks.defaults(CHAPTERS[name])["profile"] == "book"
     url = yaml.safe_load((book_root() / "_config.yml").read_text())["repository"]["url"]
-    assert cells[0].source == sharing.COLAB_CELL.format(url=url), "run `bearingdx link URL`"
+    assert cells[0].source.startswith("# "), "a chapter opens on its title"
+    assert cells[1].source == sharing.COLAB_CELL.format(url=url), "run `bearingdx link URL`"
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_notebook_is_laid_out_for_the_lab(name):
+    notebook = nbformat.read(CHAPTERS[name], 4)
+    layout.tidy(notebook)
+    assert notebook == nbformat.read(CHAPTERS[name], 4), "run maintenance/tidy_notebooks.py"
 
 
 @pytest.mark.parametrize("name", CHAPTERS)

@@ -9,9 +9,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pandas as pd
 import pytest
 
-from bearingdx.report import notebooks
 from bearingdx.report.claims import read_claims
 from bearingdx.settings import book_root
+from bearingdx.site import notebooks
 
 CHAPTERS = notebooks.chapters()
 PAPERS = [name for name, path in CHAPTERS.items() if path.parent.name == "papers"]

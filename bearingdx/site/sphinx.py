@@ -12,19 +12,6 @@ SCRIPTS = ("plotly.min.js", "figures.js")
 STYLES = ("report.css", "verdicts.css", "book.css")
 
 
-class FigureRenderer:
-    """myst-nb plug-in that draws a plotly figure which a cell displays by itself."""
-
-    mime_priority_overrides = (("html", page.PLOTLY, 1),)
-
-    @staticmethod
-    def handle_mime(renderer: Any, data: Any, inline: bool) -> list[nodes.Element] | None:
-        if inline or data.mime_type != page.PLOTLY:
-            return None
-        html = page.still([{"layout": {}, **data.content}])
-        return [nodes.raw(text=html, format="html", classes=["bdx"])]
-
-
 def _configure(app: Any, config: Any) -> None:
     if cache := os.environ.get("BEARINGDX_EXECUTED"):  # `bearingdx book` has run the chapters
         config.nb_execution_mode, config.nb_execution_cache_path = "cache", cache

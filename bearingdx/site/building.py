@@ -14,10 +14,10 @@ from typing import Any
 import nbformat
 
 from bearingdx.errors import UserError, check_choice
+from bearingdx.report import page
 from bearingdx.report.job import Job
-from bearingdx.report.notebooks import FRONT_PAGE, chapters, execute
-from bearingdx.report.page import style_element
 from bearingdx.settings import book_root
+from bearingdx.site.notebooks import FRONT_PAGE, chapters, execute
 
 
 def build(out: Path, names: list[str] | None = None, keep: Path | None = None) -> Path:
@@ -62,7 +62,7 @@ def build(out: Path, names: list[str] | None = None, keep: Path | None = None) -
                     own = [c for c in ran.cells if "injected-parameters" not in c.metadata.tags]
                     for cell, twin in zip(notebook.cells, own, strict=True):
                         if cell.cell_type == "code":
-                            cell.outputs = _without_styles(twin.outputs)
+                            cell.outputs = _for_the_site(twin.outputs)
                     bundle = CacheBundleIn(notebook, str(source))
                     cache.cache_notebook_bundle(bundle, check_validity=False, overwrite=True)
         skipped = os.pathsep.join(path.name for name, path in paths.items() if name not in todo)
@@ -83,11 +83,13 @@ def build(out: Path, names: list[str] | None = None, keep: Path | None = None) -
     return out / "index.html"
 
 
-def _without_styles(outputs: list[Any]) -> list[Any]:
-    """The site has one style sheet for all its pages."""
+def _for_the_site(outputs: list[Any]) -> list[Any]:
+    """Figures are drawn by the site's own script, and its pages share one style sheet."""
     for output in outputs:
+        if figure := output.get("data", {}).get(page.PLOTLY):
+            output.data = page.html_bundle(page.still([{"layout": {}, **figure}]))
         if "text/html" in output.get("data", {}):
-            output.data["text/html"] = output.data["text/html"].removeprefix(style_element())
+            output.data["text/html"] = output.data["text/html"].removeprefix(page.style_element())
     return outputs
 
 

@@ -17,6 +17,7 @@ import nbformat
 from bearingdx.errors import UserError, check_choice
 from bearingdx.report.job import Job
 from bearingdx.settings import book_root
+from bearingdx.site.layout import tagged
 
 FRONT_PAGE = "intro"
 
@@ -30,11 +31,6 @@ def chapters() -> dict[str, Path]:
     book = book_root() / "book"
     paths = sorted([*book.glob("*.ipynb"), *book.glob("[a-z]*/*.ipynb")])
     return {path.stem: path for path in paths}
-
-
-def tagged(notebook: Any, tag: str) -> list[Any]:
-    """The cells that carry a tag."""
-    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
 
 
 def defaults(path: Path) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from pathlib import Path
 import nbformat
 
 from bearingdx.errors import UserError
-from bearingdx.report.notebooks import FRONT_PAGE, chapters, tagged
 from bearingdx.settings import book_root
+from bearingdx.site.layout import tagged, tidy
+from bearingdx.site.notebooks import FRONT_PAGE, chapters
 
 COLAB_CELL = """\
 # On Google Colab this installs the book's package. Anywhere else it does nothing.
@@ -33,6 +34,7 @@ def export(out: Path, *, solutions: bool) -> list[Path]:
             cell.metadata = {}  # unfolded
             if not solutions:
                 cell.source = "# Your answer" if cell.cell_type == "code" else "*Your answer*"
+        tidy(notebook)
         nbformat.write(notebook, out / path.name)
     return [out / path.name for path in sources]
 

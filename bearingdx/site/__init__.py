@@ -1,0 +1,1 @@
+"""The book as a whole: running its notebooks, building its pages, and handing out copies."""
