@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-REGISTRY: dict[str, type["Network"]] = {}
+from bearingdx.models.index import REGISTRY
 
 
 class Network(nn.Module):

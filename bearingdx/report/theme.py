@@ -10,6 +10,8 @@ import pandas as pd
 import plotly.graph_objects as go
 import plotly.io as pio
 
+from bearingdx.models.index import entry
+
 # Okabe and Ito's colours, then Tol's: safe for colour-blind readers, on white and on black.
 PALETTE = ["#2b83c6", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8c7ae6", "#999933"]
 PALETTE += ["#b04a7a", "#44aa99", "#8a6d4b", "#8b95a1"]
@@ -107,11 +109,8 @@ class Style:
         text = str(value)
         if text in self.names:
             return self.names[text]
-        if column == "model":
-            from bearingdx.models import REGISTRY, model_names
-
-            if (text in REGISTRY or text in model_names()) and REGISTRY[text].title:
-                return REGISTRY[text].title
+        if column == "model" and (model := entry(text)) and model.title:
+            return model.title
         return text[0].upper() + text[1:].replace("_", " ") if text.islower() else text
 
     def _number(self, x: float, column: str) -> str:

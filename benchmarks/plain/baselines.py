@@ -6,7 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from bearingdx.models import csst_net, laplace_wkn, ma1dcnn, sparrow
+from bearingdx.models import sparrow
+from bearingdx.models.baselines import csst_net, laplace_wkn, ma1dcnn
 from benchmarks.plain.layers import plain
 
 

@@ -7,7 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from bearingdx.models import ghostnet, mobilenet_v2
+from bearingdx.models.baselines import mobilenet_v2
+from bearingdx.models.papers import ghostnet
 
 
 def conv(n_in: int, n_out: int, k: int = 1, stride: int = 1, groups: int = 1) -> list[nn.Module]:

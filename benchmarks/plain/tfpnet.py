@@ -7,7 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from bearingdx.models import kan, tfpnet
+from bearingdx.models import kan
+from bearingdx.models.papers import tfpnet
 from benchmarks.plain.layers import PlainKANLinear
 
 

@@ -10,7 +10,7 @@ from bearingdx.errors import UserError
 from bearingdx.experiment import preset
 from bearingdx.experiment.record import train
 from bearingdx.experiment.task import Task
-from bearingdx.models.rcdae import CAE
+from bearingdx.models.baselines.cae import CAE
 
 SMALL = {"window": 64, "hop": 32, "epochs": 2}
 LENGTH = 64 * 30

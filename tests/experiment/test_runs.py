@@ -26,7 +26,8 @@ from bearingdx.experiment import (
     sweep,
 )
 from bearingdx.experiment.task import Task
-from bearingdx.models import cnn_kan
+from bearingdx.models.baselines import cnn_1d
+from bearingdx.models.papers import cnn_kan
 
 CLASSES = ("healthy", "outer_race_007", "inner_race_021")
 TINY = Spec("mlp", load=0, classes=CLASSES, window=256, max_samples=20_000, epochs=2, snr_db=5)
@@ -94,9 +95,9 @@ def test_scores_are_scikit_learns():
 def test_an_edited_model_gets_a_new_run_but_a_speed_up_does_not(monkeypatch):
     spec = TINY.but(model="cnn_kan", epochs=1)
     run(spec)
-    monkeypatch.setattr(cnn_kan, "ReLUMaxPool", lambda: nn.Sequential(nn.ReLU(), nn.MaxPool1d(2)))
+    monkeypatch.setattr(cnn_1d, "ReLUMaxPool", lambda: nn.Sequential(nn.ReLU(), nn.MaxPool1d(2)))
     assert plan(spec).missing == 0
-    monkeypatch.setattr(cnn_kan, "ReLUMaxPool", lambda: nn.Sequential(nn.GELU(), nn.MaxPool1d(2)))
+    monkeypatch.setattr(cnn_1d, "ReLUMaxPool", lambda: nn.Sequential(nn.GELU(), nn.MaxPool1d(2)))
     assert plan(spec).missing == 1
 
 

@@ -5,7 +5,7 @@ from torch import nn
 from bearingdx.errors import UserError
 from bearingdx.models import model_class
 from bearingdx.models.cost import cost
-from bearingdx.models.ghostnet import GhostBottleneck, GhostModule
+from bearingdx.models.papers.ghostnet import GhostBottleneck, GhostModule
 from bearingdx.models.pictures import HalvingDepthwise, Picture, block
 from benchmarks.plain.networks import TWINS
 

@@ -11,8 +11,8 @@ from torch import nn
 
 from bearingdx.errors import UserError
 from bearingdx.models import model_class
-from bearingdx.models.losses import LOSSES, dms, ssim
 from bearingdx.models.norm import NormReLU
+from bearingdx.models.papers.rcdae_losses import LOSSES, dms, ssim
 from benchmarks.plain.networks import TWINS
 
 CLASSIFIERS = ["plain_cnn", "wdcnn", "ma1dcnn", "cnn_bilstm", "cnn_transformer"]

@@ -10,20 +10,20 @@ from bearingdx.errors import UserError
 from bearingdx.models import model_class
 from bearingdx.models.cost import cost
 from bearingdx.models.kan import KANLinear
-from bearingdx.models.tfp_filters import (
+from bearingdx.models.papers.tfp_filters import (
     FrequencyFilter,
     QuadraticConv,
     TimeFilter,
     WaveletTransform,
     linear_attention,
 )
-from bearingdx.models.tfp_losses import (
+from bearingdx.models.papers.tfp_losses import (
     PhysicsLoss,
     concentration,
     envelope_spectrum,
     weighted_kurtosis,
 )
-from bearingdx.models.tfpnet import ABLATIONS, ResidualBlock, TFPNet
+from bearingdx.models.papers.tfpnet import ABLATIONS, ResidualBlock, TFPNet
 from benchmarks.plain.tfpnet import plain
 
 P_AND_Q = torch.tensor([2.0, 4.0])

@@ -5,10 +5,10 @@ import torch.nn.functional as F
 from scipy import signal
 
 from bearingdx.experiment.step import Step
-from bearingdx.models.csst_net import CSSTNet, Scalogram, ShuffleBlock
-from bearingdx.models.drsn import DRSN, ShrinkageUnit
-from bearingdx.models.laplace_wkn import LaplaceWavelets, LaplaceWKN
-from bearingdx.models.tfpnet import TFPNet
+from bearingdx.models.baselines.csst_net import CSSTNet, Scalogram, ShuffleBlock
+from bearingdx.models.baselines.drsn import DRSN, ShrinkageUnit
+from bearingdx.models.baselines.laplace_wkn import LaplaceWavelets, LaplaceWKN
+from bearingdx.models.papers.tfpnet import TFPNet
 
 
 @pytest.fixture(autouse=True)

@@ -2,15 +2,17 @@
 
 from torch import nn
 
+from bearingdx.models.baselines.plain_cnn import Classifier
 from bearingdx.models.layers import Conv1d
 from bearingdx.models.norm import NormReLU
-from bearingdx.models.plain_cnn import Classifier
 
 
 class WDCNN(Classifier, name="wdcnn"):
     """A kernel of 64 at stride 16, four kernels of 3, and 100 dense units."""
 
-    title, mixed_precision, shortest = "WDCNN", False, 512
+    title = "WDCNN"
+    mixed_precision = False
+    shortest = 512
 
     def __init__(self, n_classes: int, n_samples: int) -> None:
         super().__init__(n_classes, n_samples, 100)

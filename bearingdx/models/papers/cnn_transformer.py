@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from bearingdx.models.baselines.plain_cnn import SAMPLES_PER_TOKEN, WIDTH, Classifier, convolutions
 from bearingdx.models.layers import Linear
-from bearingdx.models.plain_cnn import SAMPLES_PER_TOKEN, WIDTH, Classifier, convolutions
 
 HEADS = 4
 

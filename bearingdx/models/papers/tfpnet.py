@@ -12,14 +12,14 @@ from bearingdx.models.kan import KANLinear
 from bearingdx.models.layers import Conv1d, TimeMean
 from bearingdx.models.network import Network
 from bearingdx.models.norm import MaxPool1d, Norm, NormReLU
-from bearingdx.models.polyphase import NarrowConv1d
-from bearingdx.models.tfp_filters import FrequencyFilter, TimeFilter
-from bearingdx.models.tfp_losses import (
+from bearingdx.models.papers.tfp_filters import FrequencyFilter, TimeFilter
+from bearingdx.models.papers.tfp_losses import (
     PhysicsLoss,
     concentration,
     envelope_spectrum,
     weighted_kurtosis,
 )
+from bearingdx.models.polyphase import NarrowConv1d
 
 WIDTH = 24
 ABLATIONS = ("NoTime", "NoFreq", "NoAK", "NoG", "NoAKG", "CNN", "Transformer", "ResNet")

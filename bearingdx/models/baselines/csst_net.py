@@ -89,7 +89,8 @@ class ShuffleBlock(nn.Module):
 class CSSTNet(Network, name="csst_net"):
     """Five halving stages, one Transformer layer and a dense layer, on images of side `size`."""
 
-    title, mixed_precision = "CSST-Net", True
+    title = "CSST-Net"
+    mixed_precision = True
     capturable = False  # captured as a CUDA graph, it often hit an illegal memory access
 
     def __init__(self, n_classes: int, n_samples: int, size: int = 224) -> None:

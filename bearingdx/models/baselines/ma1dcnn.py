@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from bearingdx.models.baselines.plain_cnn import Classifier
 from bearingdx.models.layers import Conv1d, TimeMean
-from bearingdx.models.plain_cnn import Classifier
 
 # (channels, kernel, stride)
 STAGES = (32, 32, 1), (32, 16, 2), (64, 9, 2), (64, 6, 2), (128, 3, 4), (128, 3, 4)

@@ -1,14 +1,13 @@
-"""The gated residual convolutional denoising autoencoder of Chen et al. (2025), and a plain one."""
+"""The plain convolutional autoencoder of Chen et al. (2025)."""
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from bearingdx.errors import check_choice
 from bearingdx.models.layers import Conv1d, as_image, linear
-from bearingdx.models.losses import LOSSES, ssim
 from bearingdx.models.network import Network
 from bearingdx.models.norm import NormReLU
+from bearingdx.models.papers.rcdae_losses import LOSSES, ssim
 
 
 class Upsample(nn.ConvTranspose1d):
@@ -42,7 +41,9 @@ class CAE(Network, name="cae"):
     `loss` is "mse", "ssim", "fixed" or "dms"; `span` is that of the SSIM.
     """
 
-    title, task, mixed_precision = "CAE", "denoise", True
+    title = "CAE"
+    task = "denoise"
+    mixed_precision = True
 
     def __init__(self, n_classes: int, n_samples: int, loss: str = "mse", span: int = 11) -> None:
         super().__init__()
@@ -65,16 +66,3 @@ class CAE(Network, name="cae"):
     def loss(self, x: Tensor, target: Tensor) -> Tensor:
         out = self(x)
         return self.combine(F.mse_loss(out, target), 1 - ssim(out, target, self.span).mean())
-
-
-class RCDAE(CAE, name="rcdae"):
-    """The same, with a learnt gate between its output and its input (Eq. 6)."""
-
-    title = "RCDAE"
-
-    def __init__(self, n_classes: int, n_samples: int, loss: str = "dms", span: int = 11) -> None:
-        super().__init__(n_classes, n_samples, loss, span)
-        self.gate = nn.Parameter(torch.zeros(()))
-
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.lerp(x, super().forward(x), self.gate.sigmoid())

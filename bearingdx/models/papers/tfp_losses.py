@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from bearingdx.models.tfp_filters import EPSILON, magnitude
+from bearingdx.models.papers.tfp_filters import EPSILON, magnitude
 
 TEMPERATURE = 10  # at 1 the kurtosis term, being several units lower, would get almost no weight
 

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from bearingdx.models.plain_cnn import WIDTH, Classifier, convolutions
+from bearingdx.models.baselines.plain_cnn import WIDTH, Classifier, convolutions
 
 
 class CNNBiLSTM(Classifier, name="cnn_bilstm"):

@@ -1,0 +1,1 @@
+"""The networks that the four papers propose, and their parts."""
