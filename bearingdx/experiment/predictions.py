@@ -5,7 +5,7 @@ window long, and a record says in which stretch each window begins.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,16 @@ from bearingdx.errors import UserError
 
 if TYPE_CHECKING:
     from bearingdx.experiment.task import HeldOut
+
+
+class Source(NamedTuple):
+    """A recording's test windows: their `true` class, and how many begin in each stretch."""
+
+    recording: str
+    bearing: str
+    true: int
+    first_stretch: int
+    per_stretch: str
 
 
 def to_text(numbers: Iterable[int]) -> str:
@@ -41,15 +51,10 @@ def describe_windows(tests: Iterable["HeldOut"]) -> list[dict[str, Any]]:
         recordings = []
         for recording, true_class, starts in windows.by_recording():
             stretches = starts // windows.length
-            recordings.append(
-                {
-                    "recording": recording.name,
-                    "bearing": recording.bearing,
-                    "true": true_class,
-                    "first_stretch": int(stretches[0]),
-                    "per_stretch": to_text(np.bincount(stretches - stretches[0])),
-                }
-            )
+            first = int(stretches[0])
+            counts = to_text(np.bincount(stretches - first))
+            source = Source(recording.name, recording.bearing, true_class, first, counts)
+            recordings.append(source._asdict())
         described.append({"load": load, "recordings": recordings})
     return described
 
@@ -74,12 +79,24 @@ def predictions(record: Mapping[str, Any], test: Mapping[str, Any]) -> pd.DataFr
             f"The record {record['key']} keeps no predictions: it is a denoiser's, or in format 1. "
             "Run it with retrain=True to store them."
         )
+    sources = sources_of(record, test)
+    source, stretch = positions(sources)
+    table = pd.DataFrame(sources).loc[source, ["recording", "bearing", "true"]]
+    table = table.assign(stretch=stretch, predicted=from_text(test["predicted"]))
+    return table.reset_index(drop=True)
+
+
+def sources_of(record: Mapping[str, Any], test: Mapping[str, Any]) -> tuple[Source, ...]:
+    """The recordings that a test set's windows come from, in order."""
     (windows,) = (w for w in record["test_windows"] if w["load"] == test["load"])
-    recordings = pd.DataFrame(windows["recordings"])
+    return tuple(Source(**recording) for recording in windows["recordings"])
+
+
+def positions(sources: Iterable[Source]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """For each window, the index of its source, and the stretch in which it begins."""
     stretches = []
-    for recording in windows["recordings"]:
-        counts = from_text(recording["per_stretch"])
-        stretches.append(recording["first_stretch"] + np.repeat(np.arange(len(counts)), counts))
-    rows = recordings.index.repeat([len(found) for found in stretches])
-    table = recordings.loc[rows, ["recording", "bearing", "true"]].reset_index(drop=True)
-    return table.assign(stretch=np.concatenate(stretches), predicted=from_text(test["predicted"]))
+    for source in sources:
+        counts = from_text(source.per_stretch)
+        stretches.append(source.first_stretch + np.repeat(np.arange(len(counts)), counts))
+    lengths = [len(found) for found in stretches]
+    return np.repeat(np.arange(len(lengths)), lengths), np.concatenate(stretches)

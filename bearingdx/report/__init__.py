@@ -24,7 +24,8 @@ _HOMES = {
     "page": ["say", "source"],
     "scoreboard": ["summaries"],
     "theme": ["PALETTE", "Style"],
-    "verdicts": ["Estimate", "difference", "estimate", "select"],
+    "intervals": ["Estimate", "difference", "estimate"],
+    "selection": ["select"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 
