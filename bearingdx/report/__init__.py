@@ -22,7 +22,7 @@ _HOMES = {
     "diagrams": ["flow", "network"],
     "figures": ["Plots"],
     "page": ["say", "source"],
-    "scoreboard": ["summaries"],
+    "scoreboard": ["show_verdicts", "summaries"],
     "theme": ["PALETTE", "Style"],
     "intervals": ["Estimate", "difference", "estimate"],
     "selection": ["select"],

@@ -1,11 +1,8 @@
-"""A chapter's tables, figures and verdicts, under its paper's own numbers."""
+"""A chapter's runs, tables, figures and verdicts, under its paper's own numbers."""
 
 import json
-import math
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,34 +11,51 @@ from IPython.display import display
 
 from bearingdx.errors import UserError, check_choice
 from bearingdx.report import controls as widgets
-from bearingdx.report import page, tables
+from bearingdx.report import page, scoreboard, tables, tags
+from bearingdx.report.captions import Name, Number
 from bearingdx.report.claims import Claim, read_claims
+from bearingdx.report.conclusions import outcome, turns_on_the_reading
 from bearingdx.report.figures import Plots
+from bearingdx.report.intervals import Estimate
 from bearingdx.report.job import DryRun, Job
-from bearingdx.report.scoreboard import cards
+from bearingdx.report.judging import Judge, is_simulated
+from bearingdx.report.readings import closeness, switch
+from bearingdx.report.selection import as_list
 from bearingdx.report.theme import Style
-from bearingdx.report.verdicts import VERDICTS, Estimate
 from bearingdx.settings import book_root
 
 if TYPE_CHECKING:
     from bearingdx.experiment import Spec
 
-Number = int | str
+Columns = str | Sequence[str]
 
 
 class Chapter:
-    """Shows a chapter's results, and holds its paper's claims against them.
+    """Gets a chapter's runs, shows its results, and holds its paper's claims against them.
 
     Tables and figures take a `number`: the paper's (``4``), a part of one (``"6a"``), or a word
     for one of our own (``"splines"``). ``"4_time"`` is a variant of Table 4: it shows the paper's
-    values and leaves the verdicts as they were. A `caption` says what to see; it takes Markdown.
+    values and leaves the verdicts as they were. Titles and captions take Markdown.
 
     Parameters
     ----------
     name : str
         The notebook's stem. Its claims are in ``book/claims/<name>.csv``, if it has any.
-    profile : str
-        Under ``smoke``, grids are cut short, so claims may stay unjudged.
+    profile : {"smoke", "book", "paper"}
+        Under "smoke", grids are cut short, so claims may stay unjudged.
+    retrain, train_missing : bool
+        As for `bearingdx.experiment.run`.
+    job : dict, optional
+        The notebook's parameter of that name, which the ``bearingdx`` command sets.
+    names, colours, load_unit
+        As for `Style`.
+
+    Attributes
+    ----------
+    plot : Plots
+        The usual figures, in this chapter's names and colours.
+    label : callable
+        `Style.label`, in this chapter's names.
     """
 
     def __init__(
@@ -57,20 +71,38 @@ class Chapter:
         load_unit: str = "",
     ) -> None:
         check_choice("profile", profile, ("smoke", "book", "paper"))
-        path = book_root() / "book" / "claims" / f"{name}.csv"
-        self.name, self.profile = name, profile
+        self.name = name
+        self.profile = profile
         self.retrain = retrain
         self.train_missing = train_missing
         self.job = Job(**job or {})
         self.style = Style(names, colours, load_unit)
         self.label = self.style.label
         self.plot = Plots(self.style)
-        self.claims = read_claims(path, self.style) if path.exists() else []
-        self._parts: dict[str, dict[str, Any]] = {}
+        path = book_root() / "book" / "claims" / f"{name}.csv"
+        claims = read_claims(path, self.style) if path.exists() else []
+        self._judge = Judge(claims, self.style, has_real_data=profile != "smoke")
+        self._parts: dict[str, dict[str, Any]] = {}  # by file, then by anchor
+        self._conclusions: dict[str, dict[str, Any]] = {}
         self._box: Any = None
 
+    @property
+    def claims(self) -> list[Claim]:
+        """Every row of the claims file, with the verdicts given so far."""
+        return self._judge.claims
+
     def run(self, specs: "Iterable[Spec]") -> pd.DataFrame:
-        """`bearingdx.experiment.run`, under this chapter's parameters."""
+        """Find or train some runs, under this chapter's parameters.
+
+        Parameters
+        ----------
+        specs : list of Spec
+
+        Returns
+        -------
+        DataFrame
+            As from `bearingdx.experiment.run`.
+        """
         from bearingdx.experiment import plan, run
 
         if self.job.dry_run:
@@ -85,7 +117,18 @@ class Chapter:
         )
 
     def analyse(self, function: Callable[..., Any], **arguments: Any) -> Any:
-        """`bearingdx.experiment.analyse`, under this chapter's parameters."""
+        """Find or compute an analysis, under this chapter's parameters.
+
+        Parameters
+        ----------
+        function, **arguments
+            As for `bearingdx.experiment.analyse`.
+
+        Returns
+        -------
+        object
+            The function's result.
+        """
         from bearingdx.experiment import analyse
 
         policy: dict[str, Any] = {
@@ -95,39 +138,125 @@ class Chapter:
         }
         return analyse(function, **policy | arguments)
 
-    def judge(
-        self, item: str, runs: pd.DataFrame, *, comparable: bool | str | None = None
-    ) -> list[Claim]:
-        """Judge those claims of an item, such as ``table_4``, that these runs cover.
+    def printed(self, item: str, **where: Any) -> pd.DataFrame:
+        """The numbers that the paper prints in a table or figure, from the claims file.
 
         Parameters
         ----------
+        item : str
+            Such as ``"table_7"``.
+        **where
+            Keep only these rows, as for `select`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each number: what it is of, its ``metric`` and its value, ``paper``.
+        """
+        return self._judge.printed(item, where)
+
+    def claim(self, text: str) -> Claim:
+        """One claim, so that prose can quote it.
+
+        Parameters
+        ----------
+        text : str
+            Its wording in the claims file.
+
+        Returns
+        -------
+        Claim
+            With the ``paper``'s value as printed, ``ours``, the ``verdict``, and the ``findings``
+            under each reading.
+        """
+        by_text = {claim.text: claim for claim in self.claims if claim.paper}
+        check_choice("claim", text, by_text)
+        return by_text[text]
+
+    def compare_readings(
+        self,
+        readings: Columns,
+        evidence: Mapping[str, pd.DataFrame],
+        caption: str = "",
+        *,
+        comparable: bool | str | None = None,
+    ) -> str:
+        """Show how close each reading comes to the paper. Later tables open on the closest.
+
+        Parameters
+        ----------
+        readings : column name or list of them
+            Each combination of their values is a reading.
+        evidence : dict
+            For each item of the claims file, such as ``"table_4"``, its runs.
+        caption : str
+        comparable : bool or "rankings", optional
+            As for `judge`.
+
+        Returns
+        -------
+        str
+            The name of the closest reading.
+        """
+        columns = as_list(readings)
+        table = closeness(self._judge.rank(columns, evidence, comparable)).reset_index()
+        headings = {"reproduced": "Claims reproduced", "judged": "Out of"}
+        shown = table.round(2).dropna(axis=1, how="all")
+        self.table(
+            "_".join(["readings", *columns]),
+            shown.rename(columns=headings | {"gap": "Mean gap to its scores (points)"}),
+            "How close each reading comes to the paper",
+            caption,
+            simulated=any(map(is_simulated, evidence.values())),
+        )
+        return table["reading"].iloc[0]
+
+    def judge(
+        self,
+        item: str,
+        runs: pd.DataFrame,
+        *,
+        readings: Columns = (),
+        comparable: bool | str | None = None,
+    ) -> list[Claim]:
+        """Judge those claims of an item that these runs cover, and show nothing.
+
+        Parameters
+        ----------
+        item : str
+            Such as ``"table_4"``.
         runs : DataFrame
             Any frame with the columns that the claims name. ``seed`` and ``fold`` mark repeats.
             Where training was cut short of the paper's, add ``shortened=True``.
-        comparable : bool or "rankings"
+        readings : column name or list of them
+            Each combination of their values is a reading of the paper, and is judged apart. A run
+            with no value there belongs to every reading.
+        comparable : bool or "rankings", optional
             False for other data than the paper's; "rankings" judges only "A beats B".
             By default, true unless the runs say that they are simulated.
+
+        Returns
+        -------
+        list of Claim
         """
-        found = self._judged(item, runs, comparable)
-        self.claims = [found.get(i, claim) for i, claim in enumerate(self.claims)]
-        return list(found.values())
+        return self._judge.judge(item, runs, as_list(readings), comparable)
 
-    def _judged(
-        self, item: str, runs: pd.DataFrame, comparable: bool | str | None
-    ) -> dict[int, Claim]:
-        check_choice("comparable", comparable, (None, True, False, "rankings"))
-        if comparable is None or self.profile == "smoke":
-            comparable = not _simulated(runs) and comparable in (None, True)
-        mine = {i: c for i, c in enumerate(self.claims) if c.item == item and c.paper}
-        named = {name for c in mine.values() for name in (c.metric, *c.where, *c.versus)}
-        slim = runs.filter([*named | {"seed", "fold", "n_independent", "shortened", "converged"}])
-        found = {i: claim.judged(slim, comparable) for i, claim in mine.items()}
-        return {i: claim for i, claim in found.items() if claim}
+    def check(
+        self,
+        item: str,
+        runs: pd.DataFrame,
+        *,
+        readings: Columns = (),
+        comparable: bool | str | None = None,
+    ) -> None:
+        """Judge claims, and list them.
 
-    def check(self, item: str, runs: pd.DataFrame, *, comparable: bool | str | None = None) -> None:
-        """Judge claims that belong to no table or figure, and list them."""
-        claims = self.judge(item, runs, comparable=comparable)
+        Parameters
+        ----------
+        item, runs, readings, comparable
+            As for `judge`.
+        """
+        claims = self.judge(item, runs, readings=readings, comparable=comparable)
         listed = tables.claim_list(claims, "What the paper says of this:")
         page.show(f'<div class="bdx-follows">{listed}</div>')
 
@@ -138,46 +267,80 @@ class Chapter:
         title: str,
         caption: str = "",
         *,
-        rows: str | Sequence[str] = (),
-        columns: str | Sequence[str] = (),
-        metrics: str | Sequence[str] = "accuracy",
+        rows: Columns = (),
+        columns: Columns = (),
+        metrics: Columns = "accuracy",
         mean: bool = False,
-        extra: Sequence[str] = (),
+        extra: Columns = (),
+        readings: Columns = (),
         comparable: bool | str | None = None,
         simulated: bool = False,
     ) -> None:
-        """Show a table, and judge its claims. Without `rows`, the frame is shown as it stands.
+        """Show a table, and judge its claims.
 
         Parameters
         ----------
+        number : int or str
+        runs : DataFrame
+            Without `rows`, it is shown as it stands.
+        title, caption : str
+            What it is, and what to see in it.
         rows, columns : column name or list of them
             Their values, in order of appearance, head the rows and the columns.
         metrics : column name or list of them
             What the cells average.
         mean : bool
             Add the mean over the columns.
-        extra : list of column names
+        extra : column name or list of them
             Shown once per row, such as ``parameters``.
+        readings, comparable
+            As for `judge`. With `readings`, the reader can switch between them.
+        simulated : bool
+            Say in the title that the data is simulated. Runs say so for themselves.
         """
-        item, stem, name = _names("table", number)
-        claims = self._claims_for(item, stem, runs, comparable) if rows else []
+        name = Name.of("table", number)
+        file_name = f"{self.name}_{name.anchor}".replace("-", "_")
         if rows:
-            down, across, scores = (
-                [x] if isinstance(x, str) else [*x] for x in (rows, columns, metrics)
+            layout = tables.Layout(
+                as_list(rows), as_list(columns), as_list(metrics), mean, as_list(extra)
             )
-            html, tidy, rest = tables.pivot(
-                runs, down, across, scores, mean=mean, extra=extra, claims=claims, style=self.style
-            )
-            notes = [tables.provenance(runs, down + across)]
+            html, tidy = self._pivot(name, runs, layout, as_list(readings), comparable, file_name)
         else:
-            html, tidy, rest, notes = tables.listing(runs, self.style), runs, [], []
-        notes.append(tables.download(f"{self.name}_{stem}", tidy))
-        key = tables.key([claim for claim in claims if claim not in rest])
-        html += f'<p class="bdx-note">{" · ".join(filter(None, notes))}{key}</p>'
-        html += tables.claim_list(rest, "The paper also says:") * (item == stem)
-        heading = _caption(name, title, caption, simulated or _simulated(runs))
-        page.show(f"<figure>{heading}{html}</figure>")
-        self._write(f"{stem}.csv", tables.as_csv(pd.concat(self._keep(stem, number, tidy))))
+            tidy = runs
+            link = tables.download(file_name, runs.rename(columns=self.label))
+            html = f'{tables.listing(runs, self.style)}<p class="bdx-note">{link}</p>'
+        heading = name.caption(title, caption, simulated or is_simulated(runs))
+        page.show(f'<figure id="{name.anchor}">{heading}{html}</figure>')
+        self._write(f"{name.stem}.csv", tables.as_csv(pd.concat(self._keep(name, tidy))))
+
+    def _pivot(
+        self,
+        name: Name,
+        runs: pd.DataFrame,
+        layout: tables.Layout,
+        readings: list[str],
+        comparable: bool | str | None,
+        file_name: str,
+    ) -> tuple[str, pd.DataFrame]:
+        """A table under each reading, with its notes and claims; and all its cells."""
+        style = self.style.of(runs)
+        claims = self._claims_for(name, runs, readings, comparable)
+        panels, frames, placed = {}, [], []
+        for reading, part in self._judge.in_order(runs, readings).items():
+            panels[reading], cells, found = tables.pivot(part, layout, claims, style)
+            frames.append(cells.assign(reading=reading) if readings else cells)
+            placed += found
+        tidy = pd.concat(frames)
+        axes = layout.rows + layout.columns
+        link = tables.download(file_name, tables.readable(tidy, axes, style))
+        notes = " · ".join(filter(None, [tables.provenance(runs, axes + readings), link]))
+        note = "The first is the closest to the paper." if self._judge.ranks(readings) else ""
+        html = switch(file_name, panels, note)
+        html += f'<p class="bdx-note">{notes}{tags.key(placed)}</p>'
+        if not name.is_variant:
+            others = [claim for claim in claims if claim not in placed]
+            html += tables.claim_list(others, "The paper also says:")
+        return html, tidy
 
     def figure(
         self,
@@ -188,6 +351,7 @@ class Chapter:
         *,
         controls: Mapping[str, widgets.Choice] | None = None,
         runs: pd.DataFrame | None = None,
+        readings: Columns = (),
         comparable: bool | str | None = None,
         simulated: bool = False,
     ) -> None:
@@ -195,60 +359,99 @@ class Chapter:
 
         Parameters
         ----------
+        number : int or str
         content : plotly figure, HTML, anything with ``_repr_html_``, or a list of these
             A list is set side by side, and wraps on a phone. With `controls`, give functions that
             return them instead. Each is called with the controls that it names as arguments.
+        title, caption : str
+            What it is, and what to see in it.
+        controls : dict of Choice or Slider, optional
         runs : DataFrame, optional
             The runs behind it: their data and split are stated, and its claims are judged.
+        readings, comparable
+            As for `judge`.
         simulated : bool
             Say in the title that the data is simulated. `runs` say so for themselves.
         """
-        item, stem, name = _names("figure", number)
-        panels = content if isinstance(content, list) else [content]
-        below = _caption(name, title, caption, simulated or (runs is not None and _simulated(runs)))
+        name = Name.of("figure", number)
+        below = name.caption(title, caption, simulated or (runs is not None and is_simulated(runs)))
         if runs is not None:
-            claims = self._claims_for(item, stem, runs, comparable)
+            claims = self._claims_for(name, runs, as_list(readings), comparable)
             below += f'<p class="bdx-note">{tables.provenance(runs)}</p>'
             below += tables.claim_list(claims, "What the paper says of this:")
+        panels = content if isinstance(content, list) else [content]
         first = [widgets.opening(panel, controls) for panel in panels] if controls else panels
         drawings = [page.plain(panel) for panel in first]
-        html = page.still(drawings)
+        still = page.still(drawings)
         if self.job.static or page.is_colab():
-            body = widgets.precomputed(panels, controls, self.style) if controls else html
-            html_scripts = (
-                page.colab_scripts(bool(controls))
-                if "bdx-view" in body and not self.job.static
-                else ""
-            )
-            page.show(f"<figure>{body}{below}</figure>{html_scripts}")
+            body = widgets.precomputed(panels, controls, self.style) if controls else still
+            needs_scripts = "bdx-view" in body and not self.job.static
+            scripts = page.colab_scripts(bool(controls)) if needs_scripts else ""
+            page.show(f'<figure id="{name.anchor}">{body}{below}</figure>{scripts}')
         else:
             if controls:
                 display(widgets.live(panels, controls, drawings, self.style))
             else:
                 display(*map(page.bundle, drawings), raw=True)
-            page.show(below)
-        parts = self._keep(stem, number, f"<figure>{html}{below}</figure>")
-        self._write(f"{stem}.html", page.document(f"{name} {title}", "".join(parts)))
+            page.show(f'<div id="{name.anchor}">{below}</div>')
+        parts = self._keep(name, f'<figure id="{name.anchor}">{still}{below}</figure>')
+        self._write(f"{name.stem}.html", page.document(f"{name.label} {title}", "".join(parts)))
 
     def photograph(self, number: int) -> None:
-        """Say that a figure is a photograph, in the words of its row in the claims file."""
-        listed = {c.item: c.claim for c in self.claims if c.metric == "photograph"}
-        check_choice("photograph", f"figure_{number}", listed)
-        title = listed[f"figure_{number}"]
-        caption = _caption(f"Figure {number}.", title, "A photograph: see the paper.", False)
-        page.show(f"<figure>{caption}</figure>")
+        """Say that a figure is a photograph, in the words of its row in the claims file.
+
+        Parameters
+        ----------
+        number : int
+        """
+        name = Name.of("figure", number)
+        titles = {claim.item: claim.text for claim in self.claims if claim.metric == "photograph"}
+        check_choice("photograph", name.item, titles)
+        caption = name.caption(titles[name.item], "A photograph: see the paper.", simulated=False)
+        page.show(f'<figure id="{name.anchor}">{caption}</figure>')
 
     def verdict_box(self) -> None:
         """Hold the place that `conclude` fills."""
-        waiting = "The verdict appears here when the chapter has run to its end."
+        waiting = "The verdicts appear here when the chapter has run to its end."
         self._box = page.show(f'<div class="bdx-verdict">{waiting}</div>', display_id=True)
+
+    def weigh(self, name: str, says: str, found: str, *, evidence: str) -> None:
+        """Give a verdict on one of the paper's conclusions, here and in the verdict box.
+
+        Parameters
+        ----------
+        name : str
+            What the claims that it rests on have under ``supports``. They decide the verdict.
+        says : str
+            The conclusion, in words that need no knowledge of the paper.
+        found : str
+            What our runs show, in a sentence or two.
+        evidence : str
+            The table or figure to link to, which must have been shown: ``"table_4"``.
+        """
+        check_choice("conclusion", name, {claim.supports for claim in self.claims} - {""})
+        check_choice("table or figure", evidence, self._parts)
+        claims = [claim for claim in self.claims if claim.supports == name]
+        self._require_judged(claims)
+        kind, _, number = evidence.partition("_")
+        self._conclusions[name] = {
+            "says": " ".join(says.split()),
+            "found": " ".join(found.split()),
+            "verdict": outcome(claims),
+            "depends_on_reading": turns_on_the_reading(claims),
+            "evidence": Name.of(kind, number).label or f"Our {kind}",
+            "anchor": next(iter(self._parts[evidence])),
+        }
+        listed = tables.claim_list([c for c in claims if c.verdict], "It rests on:")
+        card = scoreboard.conclusion_list([self._conclusions[name]])
+        page.show(f'<div class="bdx-weighed">{card}{listed}</div>')
 
     def conclude(
         self,
         sentence: str,
         findings: Sequence[str] = (),
         *,
-        headline: str,
+        headline: str = "",
         measured_on: str = "",
         leak_free: Estimate | None = None,
         leak_free_note: str = "under a leak-free split",
@@ -259,48 +462,38 @@ class Chapter:
         ----------
         sentence : str
             What a hurried reader should take away.
-        headline : str
-            The wording of the paper's main claim, as in the ``claim`` column.
+        findings : list of str
+            What we found beyond the paper's conclusions.
+        headline : str, optional
+            The wording of the claim that holds the paper's main number, to set ours beside it.
         measured_on : str
             The data behind our number for it.
-        leak_free : Estimate
+        leak_free : Estimate, optional
             The same quantity with no sample on two sides of the split.
+        leak_free_note : str
+            Says which split that is.
         """
         claims = [claim for claim in self.claims if claim.paper]
-        check_choice("headline claim", headline, [claim.claim for claim in claims if claim.claim])
-        missed = [f"{c.item} ({c.text})" for c in claims if not c.verdict]
         numbered = {c.item for c in self.claims if re.fullmatch(r"(table|figure)_\d+", c.item)}
-        photographs = {c.item for c in self.claims if c.metric == "photograph"}
+        photographs = {claim.item for claim in self.claims if claim.metric == "photograph"}
         absent = sorted(numbered - photographs - set(self._parts))
-        if absent or (missed and self.profile != "smoke"):
-            raise UserError(f"Not shown yet: {absent}. Not judged yet: {missed}. Run every cell.")
-        main = next(claim for claim in claims if claim.claim == headline)
+        absent += sorted({claim.supports for claim in claims} - {"", *self._conclusions})
+        if absent:
+            raise UserError(f"Not shown yet: {', '.join(absent)}. Run every cell.")
+        self._require_judged(claims)
         claims = [claim for claim in claims if claim.verdict]
+        summary = scoreboard.summarise(
+            self.name,
+            self.profile,
+            sentence,
+            list(self._conclusions.values()),
+            claims,
+            headline=self.claim(headline) if headline else None,
+            measured_on="simulated data" if self.profile == "smoke" else measured_on,
+            leak_free=(leak_free, leak_free_note) if leak_free else None,
+        )
         frame = pd.DataFrame([claim.row() for claim in claims])
-        counts = Counter(claim.verdict for claim in claims)
-        honest = asdict(leak_free or Estimate(math.nan))
-        summary = {
-            "chapter": self.name,
-            "profile": self.profile,
-            "sentence": " ".join(sentence.split()),
-            "measured_on": "simulated data" if self.profile == "smoke" else measured_on,
-            "headline": _without_nan(main.row()),
-            "leak_free": _without_nan({k: round(honest[k], 4) for k in ("mean", "low", "high")})
-            | {"note": leak_free_note},
-            "counts": {verdict: counts[verdict] for verdict in VERDICTS},
-        }
-        shares = (
-            f'<i class="{v.replace(" ", "-")}" style="flex:{counts[v]}"></i>' for v in VERDICTS
-        )
-        kicker = "A smoke test: no verdict" if self.profile == "smoke" else "Verdict"
-        html = (
-            f'<div class="bdx-verdict"><p class="kicker">{kicker}</p>'
-            f'<p class="lead">{page.inline(sentence)}</p>{cards(summary)}'
-            f"<ul>{''.join(f'<li>{page.inline(x)}</li>' for x in findings)}</ul>"
-            f'<div class="shares">{"".join(shares)}</div><p>{tables.tally(counts.elements())}</p>'
-            f'<p class="bdx-note">{len(claims)} claims · profile: {self.profile} · '
-            f"{tables.download(f'{self.name}_claims', frame)}</p></div>"
-        )
+        html = scoreboard.box(summary, findings, tables.download(f"{self.name}_claims", frame))
         if self._box:
             self._box.update(page.html_bundle(html), raw=True)
         else:
@@ -308,41 +501,24 @@ class Chapter:
         self._write("claims.csv", tables.as_csv(frame))
         self._write("summary.json", json.dumps(summary, indent=1, ensure_ascii=False) + "\n")
 
+    def _require_judged(self, claims: Iterable[Claim]) -> None:
+        missed = [f"{claim.item} ({claim.text})" for claim in claims if not claim.verdict]
+        if missed and self.profile != "smoke":
+            raise UserError(f"Not judged yet: {', '.join(missed)}. Run every cell.")
+
     def _claims_for(
-        self, item: str, stem: str, runs: pd.DataFrame, comparable: bool | str | None
+        self, name: Name, runs: pd.DataFrame, readings: list[str], comparable: bool | str | None
     ) -> list[Claim]:
-        if item == stem:
-            return self.judge(item, runs, comparable=comparable)
-        return [c for c in self._judged(item, runs, comparable).values() if not c.versus]
+        if not name.is_variant:
+            return self._judge.judge(name.item, runs, readings, comparable)
+        tried = self._judge.tried(name.item, runs, readings, comparable)
+        return [claim for claim in tried.values() if not claim.versus]
 
-    def _write(self, name: str, text: str) -> None:
+    def _write(self, file_name: str, text: str) -> None:
         if self.job.out:
-            Path(self.job.out, name).write_text(text, encoding="utf-8")
+            Path(self.job.out, file_name).write_text(text, encoding="utf-8")
 
-    def _keep(self, stem: str, number: Number, part: Any) -> list[Any]:
-        self._parts.setdefault(stem, {})[str(number)] = part
-        return list(self._parts[stem].values())
-
-
-def _names(kind: str, number: Number) -> tuple[str, str, str]:
-    """The item in the claims file, the stem of the file written, and the label."""
-    if not (match := re.fullmatch(r"(\d+)([a-z]?)(_\w+)?|[a-z]\w*", str(number))):
-        raise UserError(f"Number a {kind} like 4, '6a', '4_time' or 'splines', not {number!r}.")
-    whole, part, variant = match.groups("")
-    item = f"{kind}_{whole or number}"
-    again = " again" * bool(variant)
-    return item, item + variant, f"{kind.title()} {whole}{part}{again}." if whole else ""
-
-
-def _without_nan(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: None if pd.isna(value) else value for key, value in values.items()}
-
-
-def _simulated(runs: pd.DataFrame) -> bool:
-    return "simulated" in runs and bool(runs["simulated"].any())
-
-
-def _caption(name: str, title: str, caption: str, simulated: bool) -> str:
-    note = " (simulated data)" * bool(simulated and "simulat" not in title.lower())
-    heading = f'<span class="number">{name}</span> <b>{page.inline(title.rstrip("."))}{note}.</b>'
-    return f'<p class="bdx-caption">{heading} {page.inline(caption)}</p>'
+    def _keep(self, name: Name, part: Any) -> list[Any]:
+        """All the parts so far of the file that this one belongs to."""
+        self._parts.setdefault(name.stem, {})[name.anchor] = part
+        return list(self._parts[name.stem].values())

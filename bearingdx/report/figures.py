@@ -8,8 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
+from bearingdx.report.intervals import estimate
 from bearingdx.report.theme import ORANGE, Style
-from bearingdx.report.verdicts import estimate
 from bearingdx.signal.drawing import peaks
 
 Signals = ArrayLike | Mapping[str, ArrayLike]

@@ -19,6 +19,7 @@ from bearingdx.report.selection import select
 from bearingdx.scores import SCORES
 
 PERCENTAGES = (*SCORES, "score", "val_accuracy")  # "score" gathers several scores in one column
+NEEDED_COLUMNS = ("fold", "seed", "split", "test_load", "n_independent", "record", "test")
 QUANTILE = 0.975
 Z = float(ndtri(QUANTILE))
 SAME_RECORDINGS = ("random", "time", "condition")  # splits that test on known bearings' signals
@@ -121,7 +122,7 @@ def estimate(runs: pd.DataFrame, metric: str = "accuracy", **where: Any) -> Esti
     repeats = _repeats(runs)
     means = _means(runs, metric, repeats)
     mean = float(np.mean(list(means.values())))
-    trials = _trials(runs) if metric in PERCENTAGES else 0
+    trials: float = _trials(runs) if metric in PERCENTAGES else 0
     if _has_predictions(runs, metric):
         test = _from_predictions(runs, metric, repeats, _weights(repeats))
     elif trials:

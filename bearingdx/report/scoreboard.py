@@ -1,56 +1,134 @@
-"""What each paper's chapter concluded: its cards, the front page's scoreboard and the README's."""
+"""What each paper's chapter concluded: its own box, the front page's cards and the README's."""
 
 import json
+import math
 import re
 import shutil
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from bearingdx.report import page, tables
+from bearingdx.report import page, tags
+from bearingdx.report.claims import Claim
+from bearingdx.report.intervals import Estimate
 from bearingdx.report.job import Job
+from bearingdx.report.verdicts import DEPENDS, NOT_COMPARABLE, NOT_JUDGED, VERDICTS
 from bearingdx.settings import book_root
 
 Summary = Mapping[str, Any]
+README_SECTION = re.compile(r"(?<=<!-- verdicts -->\n).*(?=<!-- end of verdicts -->)", re.DOTALL)
+
+
+def summarise(
+    chapter: str,
+    profile: str,
+    sentence: str,
+    conclusions: list[dict[str, Any]],
+    claims: Sequence[Claim],
+    *,
+    headline: Claim | None,
+    measured_on: str,
+    leak_free: tuple[Estimate, str] | None,
+) -> dict[str, Any]:
+    """All that is shown of a chapter elsewhere, ready for JSON."""
+    numbers = []
+    if headline:
+        if not measured_on and headline.verdict == NOT_COMPARABLE:
+            measured_on = "other data"
+        ours = f"Ours, on {measured_on}" if measured_on else "Ours"
+        numbers.append({"title": "The paper", "value": tags.printed(headline.paper)})
+        for finding in headline.findings:
+            numbers.append(_number(ours, finding.ours, finding.reading))
+        if leak_free:
+            numbers.append(_number("With no leak", *leak_free))
+    counts = Counter(claim.verdict for claim in claims)
+    return {
+        "chapter": chapter,
+        "profile": profile,
+        "sentence": " ".join(sentence.split()),
+        "conclusions": conclusions,
+        "headline": headline and {"claim": headline.text, "verdict": headline.verdict},
+        "numbers": numbers,
+        "counts": {verdict: counts[verdict] for verdict in VERDICTS},
+    }
+
+
+def _number(title: str, ours: Estimate, note: str) -> dict[str, str]:
+    interval = "" if math.isnan(ours.low) else f"{ours.low:.1f} to {ours.high:.1f}"
+    return {"title": title, "value": f"{ours.mean:.2f}", "interval": interval, "note": note}
 
 
 def summaries(fresh: str | None = None) -> list[dict[str, Any]]:
     """What each paper's chapter concluded.
 
-    While the book is being built, these come from the chapters that have just run. At other times
-    they are the copies in ``book/verdicts``, which a test holds equal to a fresh run.
+    Parameters
+    ----------
+    fresh : str, optional
+        A folder in which the chapters have just run. By default the copies in ``book/verdicts``
+        are read, which a test holds equal to a fresh run.
+
+    Returns
+    -------
+    list of dict
+        Each chapter's ``sentence``, ``conclusions``, main ``numbers`` and ``counts`` of verdicts.
     """
     stored = book_root() / "book" / "verdicts"
     paths = Path(fresh).glob("*/summary.json") if fresh else stored.glob("*.json")
     return [json.loads(path.read_text(encoding="utf-8")) for path in sorted(paths)]
 
 
-def _place(summary: Summary) -> str:
-    """The data behind our number. Data that is not the paper's is never left unnamed."""
-    other = summary["headline"]["verdict"] == "not comparable"
-    return summary["measured_on"] or ("other data" if other else "")
+def conclusion_list(conclusions: Sequence[Summary], url: str = "") -> str:
+    """HTML for conclusions: each verdict, what the paper says, what we found, and a link."""
+    items = []
+    for conclusion in conclusions:
+        chips = tags.chip(conclusion["verdict"])
+        if conclusion["depends_on_reading"]:
+            chips += f"<small>{DEPENDS}</small>"
+        link = f'<a href="{url}#{conclusion["anchor"]}">{escape(conclusion["evidence"])}</a>'
+        items.append(
+            f"<li><div>{chips}</div><div><b>{page.inline(conclusion['says'])}</b> "
+            f"{page.inline(conclusion['found'])} {link}</div></li>"
+        )
+    return f'<ul class="bdx-conclusions">{"".join(items)}</ul>'
 
 
-def cards(summary: Summary) -> str:
-    """HTML for the paper's main number, ours, and ours under a leak-free split."""
+def _numbers(summary: Summary) -> str:
+    """HTML for the paper's main number, beside ours under each reading."""
+    if not (headline := summary["headline"]):
+        return ""
+    cards = []
+    for number in summary["numbers"]:
+        notes = filter(None, [number.get("interval"), number.get("note")])
+        cards.append(
+            f"<div><span>{escape(number['title'])}</span><b>{escape(number['value'])}</b>"
+            f"<small>{'<br>'.join(map(page.inline, notes))}</small></div>"
+        )
+    heading = f"{page.inline(headline['claim'])} {tags.chip(headline['verdict'] or NOT_JUDGED)}"
+    return f'<p class="heading">{heading}</p><div class="cards">{"".join(cards)}</div>'
 
-    def card(name: str, mean: float | None, interval: Summary, note: str) -> tuple[str, str, str]:
-        low, high = interval["low"], interval["high"]
-        span = f"{low:.1f} to {high:.1f}<br>" if low is not None and low < high else ""
-        return name, "–" if mean is None else f"{mean:.2f}", span + note
 
-    claim, honest, place = summary["headline"], summary["leak_free"], _place(summary)
-    ours = f"Ours, on {escape(place)}" if place else "Ours"
-    boxes = [
-        ("The paper", escape(tables.printed(claim["paper"])), page.inline(claim["claim"])),
-        card(ours, claim["ours"], claim, tables.chip(claim["verdict"] or "not judged")),
-    ]
-    if honest["mean"] is not None:
-        boxes.append(card("Leak-free", honest["mean"], honest, page.inline(honest["note"])))
-    inner = (f"<div><span>{a}</span><b>{b}</b><small>{c}</small></div>" for a, b, c in boxes)
-    return f'<div class="cards">{"".join(inner)}</div>'
+def _counts(summary: Summary) -> str:
+    counts: Counter[str] = Counter(summary["counts"])
+    return f"Its {counts.total()} single claims: {tags.tally(counts.elements())}"
+
+
+def box(summary: Summary, findings: Sequence[str], download: str) -> str:
+    """HTML for the top of a paper's chapter."""
+    kicker = "The paper's conclusions, and our verdicts"
+    if summary["profile"] == "smoke":
+        kicker = "A smoke test: no verdict"
+    beyond = "".join(f"<li>{page.inline(finding)}</li>" for finding in findings)
+    if beyond:
+        beyond = f'<p class="heading">We also found</p><ul class="beyond">{beyond}</ul>'
+    return (
+        f'<div class="bdx-verdict"><p class="kicker">{kicker}</p>'
+        f'<p class="lead">{page.inline(summary["sentence"])}</p>'
+        f"{conclusion_list(summary['conclusions'])}{_numbers(summary)}{beyond}"
+        f'<p class="bdx-note">{_counts(summary)}<br>Profile: {summary["profile"]} · {download}</p>'
+        "</div>"
+    )
 
 
 def _heading(stem: str) -> tuple[str, str]:
@@ -61,35 +139,48 @@ def _heading(stem: str) -> tuple[str, str]:
     return text.partition("\n")[0].lstrip("# "), link[1] if link else ""
 
 
-def scoreboard(job: Job) -> str:
-    """HTML with a card for each paper."""
-    suffix, found = "html" if job.static else "ipynb", []
-    for summary in summaries(job.chapters):
-        counts, (title, authors) = Counter(summary["counts"]), _heading(stem := summary["chapter"])
-        found.append(
+def show_verdicts(job: Mapping[str, Any] | None = None) -> None:
+    """Show a card for each paper.
+
+    Parameters
+    ----------
+    job : dict, optional
+        The notebook's parameter of that name.
+    """
+    asked = Job(**job or {})
+    for summary in summaries(asked.chapters):
+        title, authors = _heading(summary["chapter"])
+        url = f"papers/{summary['chapter']}.{'html' if asked.static else 'ipynb'}"
+        page.show(
             f'<div class="bdx-verdict"><p class="kicker">{escape(authors)}</p>'
-            f'<p class="lead"><a href="papers/{stem}.{suffix}">{escape(title)}</a></p>'
-            f"<p>{page.inline(summary['sentence'])}</p>{cards(summary)}"
-            f"<p>{counts.total()} claims: {tables.tally(counts.elements())}</p></div>"
+            f'<p class="lead"><a href="{url}">{escape(title)}</a></p>'
+            f"<p>{page.inline(summary['sentence'])}</p>"
+            f"{conclusion_list(summary['conclusions'], url)}"
+            f'<p class="bdx-note">{_counts(summary)}</p></div>'
         )
-    return "".join(found)
 
 
-def readme_table() -> str:
-    """The scoreboard in Markdown."""
-    lines = ["| Paper | Its headline (%) | Ours | Verdict | In short |", "|---|--:|--:|---|---|"]
+def readme_section() -> str:
+    """The stored verdicts in Markdown."""
+    lines = []
     for summary in summaries():
-        stem, claim, place = summary["chapter"], summary["headline"], _place(summary)
-        link = f"[{_heading(stem)[0].partition(':')[0]}](book/papers/{stem}.ipynb)"
-        ours = f"{claim['ours']:.2f}" + f", on {place}" * bool(place)
-        cells = link, claim["paper"], ours, claim["verdict"], summary["sentence"]
-        lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines) + "\n"
+        title, authors = _heading(summary["chapter"])
+        url = f"book/papers/{summary['chapter']}.ipynb"
+        name = f"[{title.partition(':')[0]}]({url})"
+        lines += ["", f"**{name}**, {authors}. {summary['sentence']}", ""]
+        lines += ["| The paper concludes | Verdict | Evidence |", "|---|---|---|"]
+        for conclusion in summary["conclusions"]:
+            verdict = conclusion["verdict"]
+            if conclusion["depends_on_reading"]:
+                verdict += f"; {DEPENDS}"
+            link = f"[{conclusion['evidence']}]({url}#{conclusion['anchor']})"
+            lines.append(f"| {conclusion['says']} | {verdict} | {link} |")
+    return "\n".join(lines) + "\n\n"
 
 
 def publish(summary: Path, chapter: str) -> None:
-    """Make a run's verdicts the stored ones, and bring the README's table up to date."""
+    """Make a run's verdicts the stored ones, and bring the README's up to date."""
     shutil.copy(summary, book_root() / "book" / "verdicts" / f"{chapter}.json")
     if (readme := book_root() / "README.md").exists():
-        table = re.compile(r"(?<=## Scoreboard\n\n)(\|.*\n)+")
-        readme.write_text(table.sub(lambda _: readme_table(), readme.read_text("utf-8")), "utf-8")
+        text = README_SECTION.sub(lambda _: readme_section(), readme.read_text("utf-8"))
+        readme.write_text(text, "utf-8")

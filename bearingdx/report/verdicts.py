@@ -1,143 +1,53 @@
-"""Means with intervals, paired differences, and the one rule that gives every verdict."""
+"""The one rule that holds a number of ours against the paper's."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
-from bearingdx.errors import UserError, check_choice
+from bearingdx.report.intervals import Estimate
 from bearingdx.scores import SCORES
 
-PERCENTAGES = (*SCORES, "score")  # a chapter may gather several scores in one column
+REPRODUCED = "reproduced"
+HIGHER = "higher"
+LOWER = "lower"
+DEPENDS = "depends on the reading"
+INCONCLUSIVE = "inconclusive"
+NOT_COMPARABLE = "not comparable"
+NOT_JUDGED = "not judged"
+VERDICTS = (REPRODUCED, HIGHER, LOWER, DEPENDS, INCONCLUSIVE, NOT_COMPARABLE, NOT_JUDGED)
+
 TOLERANCES = {**dict.fromkeys(SCORES, 2.0), "fpr": 0.5, "silhouette": 0.05}
-VERDICTS = ("reproduced", "higher", "lower", "inconclusive", "not comparable", "not judged")
-REPEATS = ("seed", "fold")
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean and its 95% interval, which is NaN where there is none.
-
-    `n` counts seeds or folds, and `p` is a paired t test's two-sided p value.
-    In an f-string it reads ``98.9 (95% interval 98.4 to 99.4)``. A unit may follow the
-    format, as in ``f"{lead:+.1f points}"``.
-    """
-
-    mean: float
-    low: float = math.nan
-    high: float = math.nan
-    n: int = 1
-    p: float = math.nan
-
-    def __format__(self, spec: str) -> str:
-        digits, space, unit = (spec or ".1f").partition(" ")
-        mean, low, high = (number(x, digits) for x in (self.mean, self.low, self.high))
-        interval = f" (95% interval {low} to {high})" if self.low < self.high else ""
-        return mean + space + unit + interval
-
-    def word(self, above: str, below: str, neither: str) -> str:
-        """Choose wording by whether the interval lies above zero, below it, or across it."""
-        return above if self.low > 0 else below if self.high < 0 else neither
-
-
-def number(x: float, spec: str) -> str:
-    """Format with a true minus sign."""
-    return format(x, spec).replace("-", "−")
-
-
-def matches(runs: pd.DataFrame, where: Mapping[str, Any]) -> np.ndarray:
-    """Mask of the rows with these values; a list allows any of its members."""
-    mask = np.ones(len(runs), dtype=bool)
-    for column, value in where.items():
-        check_choice("column", column, runs.columns)
-        mask &= runs[column].isin(value if isinstance(value, list | range) else [value]).to_numpy()
-    return mask
-
-
-def select(runs: pd.DataFrame, **where: Any) -> pd.DataFrame:
-    """The rows with these values, such as ``model="mlp", load=[0, 1]``. None is an error."""
-    mask = matches(runs, where)
-    if not mask.any():
-        have = {column: list(dict.fromkeys(runs[column].tolist())) for column in where}
-        raise UserError(f"No run has {where}. The runs have {have}.")
-    return runs[mask]
-
-
-def _repeats(runs: pd.DataFrame, metric: str) -> dict[Any, float]:
-    """One value per seed and fold: loads or SNRs within one are not independent repeats."""
-    check_choice("metric", metric, runs.columns)
-    keys = [runs[column].tolist() for column in REPEATS if column in runs]
-    groups: dict[Any, list[float]] = {}
-    for value, *key in zip(runs[metric].tolist(), *keys, strict=True):
-        groups.setdefault(tuple(key), []).append(value)
-    return {key: sum(values) / len(values) for key, values in groups.items()}
-
-
-def _t_interval(values: list[float]) -> Estimate:
-    n, mean = len(values), float(np.mean(values))
-    error = float(np.std(values, ddof=1)) / math.sqrt(n)
-    half = float(stdtrit(n - 1, 0.975)) * error
-    p = 2 * float(stdtr(n - 1, -abs(mean) / error)) if error else float(mean == 0)
-    return Estimate(mean, mean - half, mean + half, n, p)
-
-
-def wilson(percent: float, n: float) -> Estimate:
-    """Wilson's 95% interval for a percentage of `n` independent trials."""
-    p, z2 = percent / 100, 1.959964**2 / n
-    centre, half = p + z2 / 2, math.sqrt(max(z2 * p * (1 - p), 0) + z2**2 / 4)
-    return Estimate(percent, 100 * (centre - half) / (1 + z2), 100 * (centre + half) / (1 + z2))
-
-
-def estimate(runs: pd.DataFrame, metric: str = "accuracy", **where: Any) -> Estimate:
-    """Mean of a column, with the t interval over seeds and folds.
-
-    A score from a single run gets Wilson's interval over its independent test windows.
-
-    Examples
-    --------
-    >>> runs = pd.DataFrame({"seed": [0, 1, 2], "accuracy": [97.0, 98.0, 96.0]})
-    >>> f"{estimate(runs)}"
-    '97.0 (95% interval 94.5 to 99.5)'
-    >>> f"{estimate(runs):.0f points}"
-    '97 points (95% interval 95 to 99)'
-    """
-    runs = select(runs, **where) if where else runs
-    values = list(_repeats(runs, metric).values())
-    if len(values) > 1:
-        e = replace(_t_interval(values), p=math.nan)
-        percent = metric in (*PERCENTAGES, "val_accuracy")
-        return replace(e, low=max(e.low, 0), high=min(e.high, 100)) if percent else e
-    if metric in SCORES and "n_independent" in runs:
-        return wilson(values[0], max(runs["n_independent"].max(), 1))
-    return Estimate(float(values[0]))
-
-
-def difference(
-    runs: pd.DataFrame, a: Mapping[str, Any], b: Mapping[str, Any], metric: str = "accuracy"
-) -> Estimate:
-    """The runs that match `a` minus those that match `b`, paired by seed and fold.
-
-    With fewer than two pairs, the two sides' own intervals are combined (Newcombe's method).
-    """
-    sides = select(runs, **a), select(runs, **b)
-    left, right = (_repeats(side, metric) for side in sides)
-    pairs = [left[key] - right[key] for key in left if key in right]
-    if len(pairs) > 1:
-        return _t_interval(pairs)
-    x, y = (estimate(side, metric) for side in sides)
-    gap = x.mean - y.mean
-    below = math.hypot(x.mean - x.low, y.high - y.mean)
-    return Estimate(gap, gap - below, gap + math.hypot(x.high - x.mean, y.mean - y.low))
+ROUNDING = 1e-9
+RARE_DRAW_PERCENT = 5  # a result that we draw less often is not one that chance explains
 
 
 def is_time(metric: str) -> bool:
     """Times and rates depend on the hardware, so they are shown and not judged."""
     return metric.endswith(("_s", "_ms"))
+
+
+def score_in(metric: str) -> str | None:
+    """The kind of score that a metric is, such as accuracy for ``late_accuracy``, if it is one."""
+    return next((name for name in TOLERANCES if metric.endswith(name)), None)
+
+
+def last_digit(printed: str) -> float:
+    """Just under one unit of a number's last printed digit."""
+    return 0.999 * 10.0 ** int(Decimal(printed).as_tuple().exponent)
+
+
+def allowed(paper: str, metric: str, tolerance: float | None) -> tuple[float, float, float]:
+    """The least and the most that the paper's words allow, and our tolerance beyond them."""
+    if paper.startswith(">"):
+        return float(paper[1:]), math.inf, 0
+    if paper.startswith("<"):
+        return -math.inf, float(paper[1:]), 0
+    if tolerance is None:
+        tolerance = TOLERANCES.get(score_in(metric) or "", last_digit(paper))
+    return float(paper), float(paper), tolerance
 
 
 def verdict(
@@ -154,31 +64,61 @@ def verdict(
     Parameters
     ----------
     tolerance : float, optional
-        By default the metric's own, or else less than one unit of the last printed digit.
+        By default the metric's own, or else the last printed digit. A bound has none.
     gap : bool
         The claim is that one method leads another. A tolerance wider than the lead would pass
         either order, so the interval must also exclude zero on the paper's side.
     unfinished : bool
-        Ours comes from a shortened run that had not converged, so a worse score says nothing.
+        Ours comes from shortened runs that had not converged. They show nothing about an order,
+        for or against, and nothing by a worse score.
     """
     if is_time(metric):
-        return "not judged"
-    printed = Decimal(paper.lstrip("<>"))
-    value = float(printed)
-    floor = -math.inf if paper.startswith("<") else value
-    ceiling = math.inf if paper.startswith(">") else value
-    kind = next((name for name in TOLERANCES if metric.endswith(name)), "")  # late_accuracy too
-    if tolerance is None:
-        tolerance = TOLERANCES.get(kind, 0.999 * 10.0 ** int(printed.as_tuple().exponent))
-    close = floor - tolerance - 1e-9 <= ours.mean <= ceiling + tolerance + 1e-9
-    if gap and floor >= 0 and ceiling > 0:
-        close &= ours.low > 0
-    elif gap and ceiling <= 0 and floor < 0:
-        close &= ours.high < 0
-    if close:
-        return "reproduced"
-    exact = math.isnan(ours.low) and not kind  # a count or a frequency
-    low, high = (ours.mean, ours.mean) if exact else (ours.low, ours.high)
-    found = "higher" if low > ceiling else "lower" if high < floor else "inconclusive"
-    worse = "higher" if metric == "fpr" else "lower"
-    return "inconclusive" if unfinished and (gap or found == worse) else found
+        return NOT_JUDGED
+    if unfinished and gap:
+        return INCONCLUSIVE
+    least, most, tolerance = allowed(paper, metric, tolerance)
+    is_close = least - tolerance - ROUNDING <= ours.mean <= most + tolerance + ROUNDING
+    if gap and least >= 0 and most > 0:
+        is_close = is_close and ours.low > 0
+    if gap and least < 0 and most <= 0:
+        is_close = is_close and ours.high < 0
+    if is_close:
+        return REPRODUCED
+
+    low, high = ours.low, ours.high
+    if math.isnan(low) and not score_in(metric):  # a count or a frequency is exact
+        low = high = ours.mean
+    if low > most:
+        found = HIGHER
+    elif high < least:
+        found = LOWER
+    else:
+        return INCONCLUSIVE
+    worse = HIGHER if metric == "fpr" else LOWER
+    return INCONCLUSIVE if unfinished and found == worse else found
+
+
+def band_verdict(centre_hz: str, width_hz: str, draws: pd.DataFrame) -> tuple[Estimate, str, str]:
+    """Judge a band, centre and width together, by how often we draw exactly that band.
+
+    `draws` has a ``centre_hz`` and a ``bandwidth_hz`` for each signal. Returns the centre of our
+    most frequent band, the verdict, and the rest in words.
+    """
+    same_centre = np.abs(draws["centre_hz"] - float(centre_hz)) <= last_digit(centre_hz)
+    same_width = np.abs(draws["bandwidth_hz"] - float(width_hz)) <= last_digit(width_hz)
+    hits = int((same_centre & same_width).sum())
+    counts = draws.groupby(["centre_hz", "bandwidth_hz"]).size()
+    usual = counts.idxmax()
+    words = f"{usual[1]:.1f} Hz wide"
+    if len(draws) > 1:
+        words += f", in {counts.max()} of {len(draws)} signals; the paper's band in {hits}"
+    if 100 * hits >= RARE_DRAW_PERCENT * len(draws):
+        return Estimate(usual[0]), REPRODUCED, words
+    found = HIGHER if usual > (float(centre_hz), float(width_hz)) else LOWER
+    return Estimate(usual[0]), found, words
+
+
+def over_readings(verdicts: Iterable[str]) -> str:
+    """One verdict for a claim, from its verdict under each reading of the paper."""
+    distinct = set(verdicts)
+    return distinct.pop() if len(distinct) == 1 else DEPENDS
