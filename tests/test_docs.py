@@ -3,7 +3,7 @@ import re
 import pytest
 
 from bearingdx.models import network
-from bearingdx.report.scoreboard import readme_table
+from bearingdx.report.scoreboard import readme_section
 from bearingdx.settings import book_root
 
 PAGES = [book_root() / "README.md"] + [
@@ -27,4 +27,4 @@ def test_published_results_stay_small():
 
 
 def test_the_readmes_scoreboard_is_the_stored_verdicts():
-    assert readme_table() in PAGES[0].read_text("utf-8"), "run `bearingdx run CHAPTER --store`"
+    assert readme_section() in PAGES[0].read_text("utf-8"), "run `bearingdx run CHAPTER --store`"

@@ -13,6 +13,8 @@ from bearingdx.report.theme import ORANGE, Style
 from bearingdx.signal.drawing import peaks
 
 Signals = ArrayLike | Mapping[str, ArrayLike]
+# On a light page and on a dark one, a larger value stands out more.
+TRANSLUCENT_BLUES = [[0, "rgba(43,131,198,0.1)"], [1, "rgba(43,131,198,0.85)"]]
 
 
 def _figure(traces: list[dict[str, Any]], x: Any, y: Any, title: str, **layout: Any) -> go.Figure:
@@ -125,7 +127,7 @@ class Plots:
             ],
             **{"x": names, "y": names, "zmin": 0, "zmax": 100, "xgap": 1, "ygap": 1},
             **{
-                "colorscale": [[0, "#e3eef8"], [0.5, "#6aaad8"], [1, "#14528c"]],
+                "colorscale": TRANSLUCENT_BLUES,
                 "showscale": False,
             },
             **{"texttemplate": "%{z}", "textfont": {"size": 10}, "hoverongaps": False},

@@ -20,6 +20,7 @@ from bearingdx.scores import SCORES
 
 PERCENTAGES = (*SCORES, "score", "val_accuracy")  # "score" gathers several scores in one column
 NEEDED_COLUMNS = ("fold", "seed", "split", "test_load", "n_independent", "record", "test")
+NEGLIGIBLE = 1e-9
 QUANTILE = 0.975
 Z = float(ndtri(QUANTILE))
 SAME_RECORDINGS = ("random", "time", "condition")  # splits that test on known bearings' signals
@@ -87,13 +88,13 @@ def number(x: float, spec: str) -> str:
     return format(x, spec).replace("-", "−")
 
 
-def wilson(percent: float, n: float, repeats: int = 1) -> Estimate:
+def wilson(percent: float, n: float) -> Estimate:
     """Wilson's 95% interval for a percentage of `n` independent trials."""
     share = percent / 100
     pull = Z**2 / n
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(max(pull * share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
-    return Estimate(percent, 100 * (centre - half), 100 * (centre + half), repeats)
+    return Estimate(percent, 100 * (centre - half), 100 * (centre + half))
 
 
 def estimate(runs: pd.DataFrame, metric: str = "accuracy", **where: Any) -> Estimate:
@@ -125,6 +126,8 @@ def estimate(runs: pd.DataFrame, metric: str = "accuracy", **where: Any) -> Esti
     trials: float = _trials(runs) if metric in PERCENTAGES else 0
     if _has_predictions(runs, metric):
         test = _from_predictions(runs, metric, repeats, _weights(repeats))
+    elif trials and len(means) == 1:
+        return wilson(mean, trials)
     elif trials:
         test = _binomial(runs, mean * (100 - mean) / trials)
     else:
@@ -132,13 +135,15 @@ def estimate(runs: pd.DataFrame, metric: str = "accuracy", **where: Any) -> Esti
     half = _half_width(list(means.values()), test)
     if metric not in PERCENTAGES or math.isnan(half):
         return Estimate(mean, mean - half, mean + half, len(means))
-    if metric == "fpr" or not trials:
-        return Estimate(mean, max(mean - half, 0), min(mean + half, 100), len(means))
-
-    # Near 100% an interval must lean downwards: take Wilson's, for the trials that give this width.
-    if half > 1e-6 and 0 < mean < 100:
-        trials = mean * (100 - mean) * (Z / half) ** 2
-    return wilson(mean, trials, len(means))
+    low, high = mean - half, mean + half
+    if trials and metric != "fpr":
+        # Near 100% a few errors say little, so the test set's part is Wilson's, which leans away.
+        if test.common + test.own > NEGLIGIBLE and 0 < mean < 100:
+            trials = mean * (100 - mean) / (test.common + test.own)
+        of_test_set = wilson(mean, trials)
+        low = min(low, of_test_set.low)
+        high = max(high, of_test_set.high)
+    return Estimate(mean, max(low, 0), min(high, 100), len(means))
 
 
 def difference(
@@ -177,7 +182,7 @@ def difference(
 
     gap = float(np.mean(gaps))
     half = _half_width(gaps, test)
-    if not half > 1e-6 and metric in PERCENTAGES and _trials(both):
+    if not half > NEGLIGIBLE and metric in PERCENTAGES and _trials(both):
         half = wilson(0, _trials(both)).high  # they never disagreed, in so many trials
     freedom = len(gaps) - 1 if len(gaps) > 1 else test.freedom
     return Estimate(gap, gap - half, gap + half, len(gaps), _p_value(gap, half, freedom))
@@ -260,13 +265,13 @@ def _has_predictions(runs: pd.DataFrame, metric: str) -> bool:
 
 
 def _unit(runs: pd.DataFrame) -> str:
-    """What the test set is a sample of. Over folds, the spread between them covers the bearings."""
+    """What the test set is a sample of."""
     splits = set(runs["split"].tolist())
     if splits <= {*SAME_RECORDINGS}:
         return "block"
     if splits <= {*SAME_RECORDINGS, "recording"}:
         return "recording"
-    return "block" if _rotates(runs) else "bearing"
+    return "bearing"
 
 
 def _from_predictions(

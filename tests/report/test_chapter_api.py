@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,10 @@ from bearingdx import report
 from bearingdx.errors import UserError
 from bearingdx.report import chapter, controls, page, tables
 
-CLAIMS = """item,claim,metric,where,versus,paper
-table_1,A at 0 hp,accuracy,model=a; load=0,,91
+CLAIMS = """item,claim,metric,where,versus,paper,supports
+table_1,A at 0 hp,accuracy,model=a; load=0,,91,good
 table_1,,accuracy,model=b; load=1,,99
-table_1,A beats B,accuracy,model=a,model=b,>0
+table_1,A beats B,accuracy,model=a,model=b,>0,good
 figure_1,The rig,photograph,,,
 figure_2,A signal,,,,
 """
@@ -50,6 +51,7 @@ def test_a_run_writes_tables_figures_and_claims(paper, tmp_path, shown):
     paper.table(1, RUNS, "Scores", rows="model", columns="load")
     for part in "ab":
         paper.figure(f"2{part}", report.Plots().waveform(np.ones(8), 100), f"Part {part}", "Flat.")
+    paper.weigh("good", "A is good.", "So it is.", evidence="table_1")
     paper.conclude("It half holds.", headline="A at 0 hp")
 
     claims = pd.read_csv(tmp_path / "claims.csv")
@@ -64,6 +66,45 @@ def test_a_run_writes_tables_figures_and_claims(paper, tmp_path, shown):
         "Part b.",
     ]
     assert json.loads((tmp_path / "summary.json").read_text())["counts"]["lower"] == 1
+    assert all(part in shown[-1] for part in ("A is good.", "holds", 'href="#table-1"'))
+
+
+def test_tables_open_on_the_closest_reading_and_judge_under_all(paper, shown, tmp_path):
+    far = RUNS.assign(scaling="far", accuracy=RUNS.accuracy - 20)
+    runs = pd.concat([far, RUNS.assign(scaling="near")])
+    assert paper.compare_readings("scaling", {"table_1": runs}) == "Near"
+    paper.table(1, runs, "Scores", rows="model", columns="load", readings="scaling")
+    assert verdicts(paper) == ["depends on the reading", "lower", "reproduced"]
+    assert paper.claim("A at 0 hp").ours.mean == pytest.approx(90.1)
+    buttons = re.findall(r'<input type="radio"[^>]*?( checked)?> (\w+)', shown[-1])
+    assert buttons == [(" checked", "Near"), ("", "Far")]
+    assert set(pd.read_csv(tmp_path / "table_1.csv").reading) == {"Near", "Far"}
+
+
+def test_a_run_that_no_reading_touches_belongs_to_all(paper):
+    rival = RUNS[RUNS.model == "b"]
+    own = RUNS[RUNS.model == "a"]
+    runs = pd.concat([own.assign(tuned=True), own.assign(tuned=False, accuracy=50), rival])
+    paper.judge("table_1", runs, readings="tuned")
+    assert [f.verdict for f in paper.claim("A beats B").findings] == ["reproduced", "lower"]
+
+
+def test_each_part_has_its_own_anchor_and_a_download_in_the_pages_words(paper, shown):
+    for part in "ab":
+        paper.table(f"3{part}", RUNS, "Scores", rows="model", columns="load")
+    page = "".join(shown)
+    assert re.findall(r'<figure id="(.*?)"', page) == ["table-3a", "table-3b"]
+    assert re.findall(r'download="(.*?)"', page) == ["made_up_table_3a.csv", "made_up_table_3b.csv"]
+    text = unquote(re.search(r'href="data:text/csv;charset=utf-8,(.*?)"', page)[1])
+    assert "Model,Load,Quantity,Ours" in text
+    assert "A,0 hp,Accuracy (%),90.1" in text
+
+
+def test_a_load_has_its_data_sets_unit(paper, shown):
+    runs = RUNS.assign(load=RUNS.load + 25, load_unit="Hz")
+    paper.table("mine", runs, "Scores", rows="model", columns="load")
+    assert "25 Hz" in shown[0]
+    assert report.Style().label(25, "load") == "25"
 
 
 def test_a_variant_leaves_the_verdicts_alone(paper):
@@ -83,8 +124,12 @@ def test_simulated_runs_are_named_and_not_compared(paper, shown):
 
 def test_a_chapter_cannot_conclude_with_a_figure_or_claim_left_out(paper):
     paper.table(1, RUNS[RUNS.load == 0], "Scores", rows="model")
-    with pytest.raises(UserError, match=r"figure_2.*table_1 \(Accuracy \(%\): B, 1 hp"):
-        paper.conclude("Done.", headline="A at 0 hp")
+    with pytest.raises(UserError, match="Not shown yet: figure_2, good"):
+        paper.conclude("Done.")
+    paper.figure(2, "A signal", "Title", "Caption.")
+    paper.weigh("good", "A is good.", "So it is.", evidence="table_1")
+    with pytest.raises(UserError, match=r"table_1 \(Accuracy \(%\): B, 1 hp"):
+        paper.conclude("Done.")
 
 
 def test_a_bad_claim_names_its_line(paper, tmp_path):

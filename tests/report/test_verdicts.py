@@ -1,67 +1,14 @@
-"""Intervals against SciPy's, and the verdict rule case by case."""
+"""The verdict rule, case by case: for a number, a band, several readings, and a conclusion."""
 
 import math
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import stats
 
-from bearingdx.errors import UserError
-from bearingdx.report.verdicts import Estimate, difference, estimate, verdict, wilson
-
-
-def frame(**scores):
-    rows = [(model, i, x) for model, xs in scores.items() for i, x in enumerate(xs)]
-    return pd.DataFrame(rows, columns=["model", "fold", "accuracy"])
-
-
-def test_interval_over_folds_is_students():
-    scores = [91.0, 93.5, 90.2, 94.1, 92.0]
-    ours = estimate(frame(a=scores))
-    assert (ours.low, ours.high) == pytest.approx(
-        stats.ttest_1samp(scores, 0).confidence_interval()
-    )
-
-
-def test_loads_within_a_fold_are_not_counted_as_repeats():
-    one = frame(a=[90.0, 92.0, 94.0])
-    four = pd.concat([one.assign(load=load) for load in range(4)])
-    assert estimate(four).n == 3
-    assert estimate(four).low == pytest.approx(estimate(one).low)
-
-
-@given(st.integers(1, 500), st.floats(0, 1))
-def test_wilson_matches_scipy(n, share):
-    k = round(share * n)
-    low, high = stats.binomtest(k, n).proportion_ci(method="wilson")
-    ours = wilson(100 * k / n, n)
-    assert (ours.low, ours.high) == pytest.approx((100 * low, 100 * high), abs=1e-4)
-
-
-def test_a_single_run_counts_only_its_independent_windows():
-    run = frame(a=[90.0]).assign(n_test=590, n_independent=100)
-    assert estimate(run).low == wilson(90, 100).low
-
-
-def test_difference_is_a_paired_t_test_whatever_the_order_of_rows():
-    a, b = [80.0, 90.0, 95.0, 70.0], [79.0, 88.5, 94.2, 68.0]
-    gap = difference(frame(a=a, b=b).sample(frac=1, random_state=0), {"model": "a"}, {"model": "b"})
-    test = stats.ttest_rel(a, b)
-    assert (gap.low, gap.high, gap.p) == pytest.approx((*test.confidence_interval(), test.pvalue))
-
-
-def test_unpaired_difference_gives_newcombes_example():
-    # Newcombe (1998), Statistics in Medicine 17: 56/70 - 48/80 lies in 0.0524 to 0.3339.
-    runs = frame(a=[80.0], b=[60.0]).assign(n_independent=[70, 80])
-    gap = difference(runs, {"model": "a"}, {"model": "b"})
-    assert (gap.low, gap.high) == pytest.approx((5.24, 33.39), abs=0.01)
-
-
-def test_an_empty_selection_says_what_there_is():
-    with pytest.raises(UserError, match=r"'typo'.*\['a'\]"):
-        estimate(frame(a=[1.0]), model="typo")
+from bearingdx.report import Estimate
+from bearingdx.report.claims import Claim, Finding
+from bearingdx.report.conclusions import outcome, turns_on_the_reading
+from bearingdx.report.verdicts import band_verdict, verdict
 
 
 @pytest.mark.parametrize(
@@ -80,6 +27,10 @@ def test_an_empty_selection_says_what_there_is():
         ("-0.16", (0.6,), "silhouette", {}, "inconclusive"),
         (">85", (99, 98, 100), "accuracy", {}, "reproduced"),
         (">85", (80, 78, 82), "accuracy", {}, "lower"),
+        ("<53", (54.8, 53.5, 56), "accuracy", {}, "higher"),
+        (">88", (87.27, 85, 89), "accuracy", {}, "inconclusive"),
+        (">0", (3, 2, 4), "accuracy", {"gap": True, "unfinished": True}, "inconclusive"),
+        (">0", (-3, -4, -2), "accuracy", {"gap": True, "unfinished": True}, "inconclusive"),
         ("<53", (60, 58, 62), "accuracy", {}, "higher"),
         ("43840", (43840,), "parameters", {}, "reproduced"),
         ("43840", (43841,), "parameters", {}, "higher"),
@@ -98,3 +49,50 @@ def test_an_empty_selection_says_what_there_is():
 )
 def test_the_rule(paper, ours, metric, options, expected):
     assert verdict(paper, Estimate(*ours), metric, **options) == expected
+
+
+@pytest.mark.parametrize(
+    ("draws", "expected"),
+    [
+        ([(4500, 3000)], "reproduced"),
+        ([(3000, 6000)], "lower"),  # the whole signal, whose centre is within one width
+        ([(4500, 1000)], "lower"),
+        ([(5250, 1500)] * 163 + [(4500, 3000)] * 37, "reproduced"),
+        ([(5250, 1500)] * 191 + [(4500, 3000)] * 9, "higher"),
+    ],
+)
+def test_a_band_is_one_claim_and_is_judged_by_how_often_we_draw_it(draws, expected):
+    frame = pd.DataFrame(draws, columns=["centre_hz", "bandwidth_hz"])
+    assert band_verdict("4500", "3000", frame)[1] == expected
+
+
+def claim(*verdicts, paper="90", metric="accuracy"):
+    findings = tuple(Finding(Estimate(0), v, f"reading {i}") for i, v in enumerate(verdicts))
+    return Claim("table_1", "A claim", metric, {}, {}, paper, findings=findings)
+
+
+def test_a_verdict_that_another_reading_overturns_depends_on_the_reading():
+    assert claim("lower", "lower").verdict == "lower"
+    assert claim("lower", "reproduced").verdict == "depends on the reading"
+    assert claim("higher", "inconclusive").verdict == "depends on the reading"
+    assert turns_on_the_reading([claim("reproduced", "lower")])
+    assert not turns_on_the_reading([claim("reproduced", "higher")])
+
+
+@pytest.mark.parametrize(
+    ("claims", "expected"),
+    [
+        ([claim("reproduced"), claim("higher"), claim("not comparable")], "holds"),
+        ([claim("reproduced", "lower")], "holds"),
+        ([claim("lower", "reproduced")], "holds in part"),
+        ([claim("reproduced"), claim("inconclusive")], "holds in part"),
+        ([claim("lower", "inconclusive"), claim("inconclusive")], "does not hold"),
+        ([claim("higher", paper="<53")], "does not hold"),
+        ([claim("higher", metric="fpr")], "does not hold"),
+        ([claim("higher", metric="parameters")], "does not hold"),
+        ([claim("inconclusive", "lower")], "cannot be checked"),
+        ([claim("not comparable")], "cannot be checked"),
+    ],
+)
+def test_a_conclusion_follows_from_its_claims(claims, expected):
+    assert outcome(claims) == expected

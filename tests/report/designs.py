@@ -15,7 +15,9 @@ from bearingdx.experiment.predictions import Source, to_text
 from bearingdx.report import difference, estimate
 
 MARGINS = {"a": 1.4, "b": 1.2}
-SAMPLES, NOISE = 0.7, 0.7
+SAMPLES = 0.7
+NOISE = 0.7
+MOST_BETWEEN_SEEDS = 0.15  # about 2.5 points of accuracy
 
 
 @dataclass(frozen=True)
@@ -86,11 +88,13 @@ def experiment(design, between_seeds, rng):
     return pd.DataFrame(rows), truth
 
 
-def coverage(design, between_seeds, n):
+def coverage(design, n):
     """In what percentage of `n` experiments the intervals of a score, and of a lead, are right."""
     rng = np.random.default_rng(0)
     hits = []
     for _ in range(n):
+        is_repeated = design.folds * design.seeds > 1  # one run's interval is that network's alone
+        between_seeds = rng.uniform(0, MOST_BETWEEN_SEEDS) if is_repeated else 0
         runs, truth = experiment(design, between_seeds, rng)
         score = estimate(runs, model="a")
         lead = difference(runs, {"model": "a"}, {"model": "b"})
