@@ -20,3 +20,14 @@ def check_choice(what: str, value: Any, choices: Collection[Any]) -> None:
         close = get_close_matches(str(value), names, n=1)
         hint = f" Did you mean {close[0]}?" if close else ""
         raise UserError(f"Unknown {what} {value!r}.{hint} Choose from: {', '.join(names)}.")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether an error, or one that led to it, is a failed allocation.
+
+    PyTorch and pandas report theirs under other types, and some readers wrap every error.
+    """
+    said = any(words in str(error) for words in ("out of memory", "can't allocate memory"))
+    if isinstance(error, MemoryError) or said:
+        return True
+    return error.__context__ is not None and is_out_of_memory(error.__context__)

@@ -110,7 +110,7 @@ def test_bad_files_are_named_and_the_others_still_answered(trained, tmp_path):
     good = record(tmp_path / "good.wav", ["outer"], 1)
     result = command("predict", trained[0], slow, short, tmp_path / "bare.npy", good)
     assert result.exit_code == 1
-    for cause in "slow.wav: it is sampled at 8000 Hz", "short.wav: it lasts 0.05 s", "Pass --fs":
+    for cause in "slow.wav: it is sampled at 8000 Hz", "short.wav: it lasts 0.05 s", "--fs":
         assert cause in result.stderr
     assert "good.wav: outer race" in result.stdout
 

@@ -14,7 +14,7 @@ import pyuff
 import soundfile
 from scipy.io import savemat
 
-from bearingdx.data.files import channel, read
+from bearingdx.data.files import channel, read, read_channels
 from bearingdx.errors import UserError
 
 FS = 25_600
@@ -35,22 +35,38 @@ def tdms(path, *channels):
         writer.write_segment([nptdms.ChannelObject("rig", *one) for one in channels])
 
 
-def uff(path, kind=1):
+def uff(path, kind=1, x=T, data=X, axis=17, unit="NONE", even=1):
     nodes = {"rsp_node": 1, "rsp_dir": 1, "ref_node": 1, "ref_dir": 1}
-    axes = {"abscissa_spec_data_type": 17, "orddenom_spec_data_type": 0, "abscissa_spacing": 1}
-    function = pyuff.prepare_58(func_type=kind, data=X, x=T, id1="accel", **nodes, **axes)
+    axes = {
+        "abscissa_spec_data_type": axis,
+        "abscissa_axis_units_lab": unit,
+        "abscissa_spacing": even,
+    }
+    function = pyuff.prepare_58(
+        func_type=kind, data=data, x=x, id1="accel", orddenom_spec_data_type=0, **nodes, **axes
+    )
     pyuff.UFF(str(path)).write_sets(function, "add")
 
 
-def lvm(path, timed=False):
-    rows = "".join(f"{f'{t:.6f}' if timed else ''}\t{x}\n" for t, x in zip(T, X, strict=True))
-    path.write_text(
-        f"LabVIEW Measurement\t\nSeparator\tTab\nX_Columns\t{'One' if timed else 'No'}\n"
-        f"***End_of_Header***\t\n\t\nChannels\t1\t\nDelta_X\t{1 / FS:{'.6f' if timed else 'E'}}\t\n"
-        f"***End_of_Header***\t\t\nX_Value\taccel\tComment\n{rows}"
-    )
+def lvm(path, timed=False, starts=(0,), dated=False, step=1 / FS):
+    """Equal segments. Each gives its start as an offset, or, if `dated`, as a time of day."""
+    text = f"LabVIEW Measurement\t\nSeparator\tTab\nX_Columns\t{'One' if timed else 'No'}\n"
+    text += "***End_of_Header***\t\n"
+    for start, part in zip(starts, np.split(X, len(starts)), strict=True):
+        offset, second = (0, start) if dated else (start, 0)
+        text += (
+            f"\t\nChannels\t1\t\nDate\t2024/03/05\t\nTime\t10:00:{second:022.19f}\t\nX0\t{offset:E}\t\n"
+            f"Delta_X\t{step:{'.6f' if timed else 'E'}}\t\n***End_of_Header***\t\t\n"
+            "X_Value\taccel\tComment\n"
+        )
+        text += "".join(
+            f"{f'{offset + t:.6f}' if timed else ''}\t{x}\n" for t, x in zip(T, part, strict=False)
+        )
+    path.write_text(text)
 
 
+WAVEFORM = {"wf_increment": 1 / FS}
+SPECTRUM = {"wf_increment": 6.25, "wf_xname": "Frequency", "wf_xunit_string": "Hz"}
 WRITERS = {
     "nested.mat": lambda p: savemat(p, {"a": {"rate": 25, "sr": FS, "b": {"gs": X, "note": "x"}}}),
     "time_vector.mat": lambda p: savemat(p, {"x": X, "t": T, "bands": [1.0, 3, 2]}),
@@ -63,6 +79,21 @@ WRITERS = {
     "one_silent.WAV": lambda p: soundfile.write(p, np.c_[0 * X, X], FS, "PCM_24", format="WAV"),
     "waveform.tdms": lambda p: tdms(p, ("accel", X, {"wf_increment": 1 / FS})),
     "time_channel.tdms": lambda p: tdms(p, ("Time", T), ("accel", X)),
+    "step_in_ms.tdms": lambda p: tdms(
+        p, ("a", X, {"wf_increment": 1e3 / FS, "wf_xunit_string": "ms"})
+    ),
+    "time_in_ms.tdms": lambda p: tdms(p, ("Time", T * 1e3, {"unit_string": "ms"}), ("a", X)),
+    "rate_property.tdms": lambda p: tdms(p, ("a", X, {"Sample Rate (kHz)": FS / 1e3})),
+    "with_spectrum.tdms": lambda p: tdms(p, ("fft", abs(X), SPECTRUM), ("a", X, WAVEFORM)),
+    "with_spectrum.mat": lambda p: savemat(p, {"x": X, "fs": FS, "f": T[:99], "psd": X[:99]}),
+    "picoscope.mat": lambda p: savemat(p, {"A": X, "Tstart": -0.01, "Tinterval": 1 / FS}),
+    "axis_in_ms.uff": lambda p: uff(p, x=T * 1e3, unit="ms"),
+    "times_in_ms.uff": lambda p: uff(p, x=T * 1e3, unit="ms", even=0),
+    "with_spectrum.uff": lambda p: (uff(p, kind=9, axis=18), uff(p)),
+    "segments.lvm": lambda p: lvm(p, starts=T[::150]),
+    "timed_segments.lvm": lambda p: lvm(p, timed=True, starts=T[::150]),
+    "dated_segments.lvm": lambda p: lvm(p, starts=T[::150], dated=True),
+    "dated_and_timed_segments.lvm": lambda p: lvm(p, timed=True, starts=T[::150], dated=True),
     "response.uff": uff,
     "header.lvm": lvm,
     "time_column.lvm": lambda p: lvm(p, timed=True),
@@ -94,6 +125,10 @@ REFUSED = {
     "gap.mat": (lambda p: savemat(p, {"x": X, "time": T + (T > 0.01)}), "gap at sample 257"),
     "psd.uff": (lambda p: uff(p, kind=9), "not a time signal"),
     "fft.tdms": (lambda p: tdms(p, ("a", X, {"wf_xname": "Frequency"})), "spectrum"),
+    "turns.uff": (lambda p: uff(p, axis=20, unit="rev"), "not a time signal"),
+    "order_axis.uff": (lambda p: uff(p, axis=20), "not a time signal"),
+    "degrees.tdms": (lambda p: tdms(p, ("a", X, {"wf_xunit_string": "deg"})), "not time"),
+    "complex.uff": (lambda p: uff(p, data=X + 1j * X), "complex"),
     "absent.csv": (lambda p: None, "no such file"),
     "folder": (Path.mkdir, "folder"),
 }
@@ -105,6 +140,27 @@ def test_what_is_no_recording_is_refused(tmp_path, name):
     write(tmp_path / name)
     with pytest.raises(UserError, match=message):
         read(tmp_path / name, fs=FS)
+
+
+def test_two_clocks_that_disagree_are_both_named(tmp_path):
+    default = {"wf_increment": 0.001}
+    tdms(path := tmp_path / "a.tdms", ("a", X, default), ("Time", T, default))
+    lvm(tmp_path / "a.lvm", timed=True, step=0.001)
+    for file in path, tmp_path / "a.lvm":
+        with pytest.raises(UserError, match="gives 25600 Hz, but its settings give 1000 Hz"):
+            read(file)
+
+
+def test_an_axis_in_an_unknown_unit_gives_no_rate(tmp_path):
+    tdms(tmp_path / "a.tdms", ("a", X, {"wf_increment": 0.005, "wf_xunit_string": "ticks"}))
+    with pytest.raises(UserError, match="rate is unknown"):
+        read(tmp_path / "a.tdms")
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_segments_with_a_pause_between_them_are_not_joined(tmp_path, timed):
+    lvm(tmp_path / "a.lvm", timed, starts=[0, T[200], 1])
+    assert [len(signal.samples) for signal in read_channels(tmp_path / "a.lvm")] == [400, 200]
 
 
 class Marker:

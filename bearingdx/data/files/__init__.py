@@ -1,6 +1,8 @@
-"""Read one channel of a recording from a file, as an instrument or a person saved it."""
+"""Read a recording from a file, as an instrument or a person saved it."""
 
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,32 +11,38 @@ from numpy.typing import NDArray
 
 from bearingdx.data.files import formats
 from bearingdx.data.files.channel import Channel, check_size
-from bearingdx.data.files.clock import clock_rate
-from bearingdx.errors import UserError
+from bearingdx.data.files.clock import RATE_TOLERANCE, on_even_grid
+from bearingdx.errors import UserError, is_out_of_memory
 
-__all__ = ["RATE_TOLERANCE", "Signal", "read"]
+__all__ = ["RATE_TOLERANCE", "Signal", "read", "read_channels"]
 
-RATE_TOLERANCE = 0.01  # two rates this close are the same rate
+MAX_LISTED = 64  # channels named in a message
+PILE_UP = 3  # an extreme value this many times as common as the next one in is a limit
 
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """One channel of a file: finite samples, evenly spaced at `fs` Hz."""
+    """One channel of a file.
+
+    Parameters
+    ----------
+    samples : array, shape (n_samples,)
+        Finite and evenly spaced, in the file's own unit.
+    fs : float
+        Sample rate in Hz.
+    channel : str
+        The channel's name in the file.
+    clipped : int
+        How many samples lie on the recorder's upper or lower limit.
+    notes : tuple of str
+        What a user should be told: clipping, jitter, dropped samples, or rates that disagree.
+    """
 
     samples: NDArray[np.float64]
     fs: float
     channel: str
     clipped: int
-    """How many samples lie on the recorder's upper or lower limit."""
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What a user should be told about this recording."""
-        note = (
-            f"{self.clipped:,} of {len(self.samples):,} samples are clipped. "
-            "Clipping flattens impacts and adds harmonics; record with a wider range if you can."
-        )
-        return (note,) if self.clipped else ()
+    notes: tuple[str, ...] = ()
 
 
 def read(path: str | Path, *, fs: float | None = None, channel: str | int | None = None) -> Signal:
@@ -45,31 +53,66 @@ def read(path: str | Path, *, fs: float | None = None, channel: str | int | None
     path : path
         The extension gives the format; an unknown one is read as text. At most 2 GB.
     fs : float, optional
-        Sample rate in Hz, for a file that states none. It must agree with one that does.
+        Sample rate in Hz, for a file that states none, or several. It must agree with one.
     channel : str or int, optional
         A channel's name, a word of its name, or its index from 0. Time and index columns are
-        not counted. Needed only if several channels vary.
+        not counted. In a string, a number is a name before it is an index. Needed only if
+        several channels vary.
+
+    Returns
+    -------
+    Signal
 
     Raises
     ------
     UserError
         Naming the file, the place and the cause, if the result would be a guess.
     """
-    path = Path(path)
+    with _naming(path):
+        return _signal(_choose(_channels(Path(path)), channel), fs)
+
+
+def read_channels(
+    path: str | Path, *, fs: float | None = None, channels: Iterable[str | int] | None = None
+) -> list[Signal]:
+    """Read several channels of a file in one pass, each as `read` would.
+
+    Parameters
+    ----------
+    path : path
+        As for `read`.
+    fs : float, optional
+        Sample rate in Hz, as for `read`.
+    channels : iterable of str or int, optional
+        Each is a name, a word or an index. By default, every channel that varies.
+
+    Returns
+    -------
+    list of Signal
+        In the order asked for, or else the file's. Their rates and lengths may differ.
+    """
+    with _naming(path):
+        found = _channels(Path(path))
+        chosen = _varying(found) if channels is None else [_choose(found, x) for x in channels]
+        return [_signal(channel, fs) for channel in chosen]
+
+
+@contextmanager
+def _naming(path: str | Path) -> Iterator[None]:
+    """Start each refusal with the file's name."""
     try:
-        if fs is not None and not 0 < fs < np.inf:
-            raise UserError(f"the sample rate must be a positive number of hertz, not {fs}.")
-        chosen = _choose(_channels(path), channel)
-        chosen.check_finite()
-        if not _varies(chosen):
-            raise UserError(f"{chosen.name!r} never changes. Check the sensor and the channel.")
-        samples = np.array(chosen.values)
-        return Signal(samples, _rate(chosen, fs), chosen.name, _clipped(samples))
+        yield
     except UserError as error:
         raise UserError(f"{path}: {error}") from error.__cause__
+    except MemoryError:
+        raise UserError(
+            f"{path}: there is not enough memory to read it. Close other programs, or export a "
+            "shorter stretch or fewer channels."
+        ) from None
 
 
 def _channels(path: Path) -> list[Channel]:
+    """Every time signal in a file. Spectra and the like are left out."""
     if not path.is_file():
         raise UserError("it is a folder. Name a file in it." if path.is_dir() else "no such file.")
     if not path.stat().st_size:
@@ -79,9 +122,11 @@ def _channels(path: Path) -> list[Channel]:
         channels = formats.READERS.get(path.suffix.lower(), formats.text)(path)
     except UserError:
         raise
-    except ImportError as error:
+    except ModuleNotFoundError as error:
         raise UserError(f"this format needs {error.name}. Install bearingdx[formats].") from error
     except Exception as error:  # each library has its own errors for a damaged file
+        if is_out_of_memory(error):
+            raise MemoryError from error
         raise UserError(
             f"it cannot be read as {path.suffix or 'text'} ({str(error)[:200]}). "
             "Check that it is complete and has the right extension."
@@ -91,58 +136,71 @@ def _channels(path: Path) -> list[Channel]:
             "it holds no time signal: no column or vector of real numbers, other than time or an "
             "index. Export the waveform, one channel per column."
         )
-    return channels
+    if all(channel.refusal for channel in channels):
+        raise UserError(f"{channels[0].refusal}. Export the waveform against time instead.")
+    return [channel for channel in channels if not channel.refusal]
 
 
-def _varies(channel: Channel) -> bool:
-    x = channel.values
-    return len(x) > 1 and bool(np.fmin.reduce(x) < np.fmax.reduce(x))
+def _varying(channels: list[Channel]) -> list[Channel]:
+    """The channels that vary; if none does, the first, so that it is refused by name."""
+    return [channel for channel in channels if channel.varies()] or channels[:1]
+
+
+def _matching(channels: list[Channel], wanted: str | int) -> list[Channel]:
+    """The channels with this name; failing that, with this index or this word in their name."""
+    text = str(wanted).strip()
+    if isinstance(wanted, str):
+        name = re.compile(rf"{re.escape(text)}( \(.*\))?" if text.isdecimal() else re.escape(text))
+        if named := [channel for channel in channels if name.fullmatch(channel.name)]:
+            return named
+    if text.isdecimal():
+        return channels[int(text) : int(text) + 1]
+    word = re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", re.IGNORECASE)
+    return [channel for channel in channels if word.search(channel.name)]
 
 
 def _choose(channels: list[Channel], wanted: str | int | None) -> Channel:
-    if wanted is None:
-        fits = [channel for channel in channels if _varies(channel)] or channels[:1]
-        problem = "it has several channels"
-    else:
-        text = str(wanted).strip()
-        word = re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", re.IGNORECASE)
-        if text.isdecimal() and int(text) < len(channels):
-            return channels[int(text)]
-        fits = [channel for channel in channels if channel.name == text]
-        if not fits and not text.isdecimal():
-            fits = [channel for channel in channels if word.search(channel.name)]
-        problem = f"{'several channels match' if fits else 'it has no channel'} {text!r}"
+    fits = _varying(channels) if wanted is None else _matching(channels, wanted)
     if len(fits) == 1:
         return fits[0]
-    listed = ", ".join(f"{i} {channel.name!r}" for i, channel in enumerate(channels[:64]))
-    more = f" and {len(channels) - 64} more" if len(channels) > 64 else ""
-    raise UserError(f"{problem}. Pass --channel with an index or a name: {listed}{more}.")
+    if wanted is None:
+        problem = "it has several channels"
+    else:
+        problem = f"{'several channels match' if fits else 'it has no channel'} {str(wanted)!r}"
+    listed = ", ".join(f"{i} {channel.name!r}" for i, channel in enumerate(channels[:MAX_LISTED]))
+    if len(channels) > MAX_LISTED:
+        listed += f" and {len(channels) - MAX_LISTED} more"
+    raise UserError(
+        f"{problem}. Give one by name or index (channel in Python, --channel in a command): "
+        f"{listed}."
+    )
 
 
-def _rate(channel: Channel, given: float | None) -> float:
-    if channel.clocks and (end := len(channel.clocks[0].values)) < len(channel.values):
-        raise UserError(f"{channel.place(end)} has a sample but no time. Correct or remove it.")
-    timed = next(filter(None, (clock_rate(c, given or channel.fs) for c in channel.clocks)), None)
-    sources = {"--fs": given, "its time column": timed, "the file": channel.fs}
-    rates = {source: float(rate) for source, rate in sources.items() if rate}
-    if not rates:
-        cause = "it has no time column and states no rate"
-        if channel.clocks:
-            cause = f"{channel.clocks[0].name!r} is not a precise time with a unit"
-        raise UserError(f"{cause}, so its sample rate is unknown. Pass --fs.")
-    if max(rates.values()) > (1 + RATE_TOLERANCE) * min(rates.values()):
-        claims = ", but ".join(f"{source} gives {rate:g} Hz" for source, rate in rates.items())
-        raise UserError(f"{claims}. Correct or leave out the one that is wrong.")
-    return next(iter(rates.values()))
+def _signal(channel: Channel, fs: float | None) -> Signal:
+    if fs is not None and not 0 < fs < np.inf:
+        raise UserError(f"the sample rate must be a positive number of hertz, not {fs}.")
+    channel.check_finite()
+    if not channel.varies():
+        raise UserError(f"{channel.name!r} never changes. Check the sensor and the channel.")
+    timing = on_even_grid(channel, fs)
+    notes = timing.notes
+    if clipped := _clipped(channel.values):
+        notes += (
+            f"{clipped:,} of {len(channel.values):,} samples are clipped. Clipping flattens "
+            "impacts and adds harmonics; record with a wider range if you can.",
+        )
+    return Signal(timing.samples, timing.fs, channel.name, clipped, notes)
 
 
 def _clipped(x: NDArray[np.float64]) -> int:
     """Count the samples on an extreme value that is far more common than the next one in."""
-    low, high, total = x.min(), x.max(), 0
+    low, high = x.min(), x.max()
     mirrored = abs(high + low) < 1e-4 * high  # both ends of a range: then a pair is no chance
-    for limit, inward, start in (low, np.min, high), (high, np.max, low):
+    total = 0
+    for limit, inward, far_end in (low, np.min, high), (high, np.max, low):
         on_limit = x == limit
         if (count := int(np.count_nonzero(on_limit))) > 1:
-            next_in = np.count_nonzero(x == inward(x, where=~on_limit, initial=start))
-            total += count if count >= 3 * next_in or (mirrored and next_in == 1) else 0
+            next_in = np.count_nonzero(x == inward(x, where=~on_limit, initial=far_end))
+            if count >= PILE_UP * next_in or (mirrored and next_in == 1):
+                total += count
     return total

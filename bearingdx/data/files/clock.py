@@ -1,156 +1,100 @@
-"""Tell time and index columns from signals, and turn a time column into a sample rate."""
+"""Settle a channel's rate from its time column, the file's settings and the rate that is given."""
 
-import re
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bearingdx.data.files import labels
 from bearingdx.data.files.channel import Channel
+from bearingdx.data.files.grid import Grid, counter_grid, time_grid
 from bearingdx.errors import UserError
 
-SECONDS = {
-    word: scale
-    for scale, words in {
-        1.0: "s sec secs second seconds sek sekunden 秒",
-        1e-3: "ms msec millis millisecond milliseconds",
-        1e-6: "us μs usec micros microsecond microseconds",
-        1e-9: "ns nsec nanos nanosecond nanoseconds",
-        60.0: "min minutes",
-    }.items()
-    for word in words.split()
-}
-TIME_WORDS = {"time", "timestamp", "elapsed", "tout", "zeit", "temps", "tiempo", "tempo", "时间"}
-# A number without a unit is read as seconds or hertz only where that gives a vibration rate.
-PLAUSIBLE_HZ = (99.0, 1e7)
-JITTER = 0.05
-
-_RATE = re.compile(
-    r"(?<![a-z])(?:sampl[a-z]*[ _]?(?:rate|freq[a-z]*)|abtastrate|s_?rate|(?-i:[Ff]s|sr))"
-    r"[\W_]*(?:([km]?)(?:hz|sa?/s|sps))?[^\w-]+(\d+(?:[.,]\d+)?(?:e\+?\d+)?)"
-    r"(?:\s*([km]?)(?:hz|sa?/s|sps)|(?![\s.,:=']*\d|\w|\s+[a-z]+\b(?!\s*[=:])))",
-    re.IGNORECASE,
-)
+RATE_TOLERANCE = 0.01  # two rates this close are the same rate
+HOW_TO_GIVE = "(fs in Python, --fs in a command)"
 
 
-def stated_rate(lines: list[str]) -> float | None:
-    """The rate in lines such as ``Sample rate: 25.6 kHz``, if they state exactly one."""
-    rates = set()
-    for before, number, after in (found for line in lines for found in _RATE.findall(line)):
-        scale = {"": 1.0, "k": 1e3, "m": 1e6}[(before or after).lower()]
-        rates.add(float(number.replace(",", ".")) * scale)
-    # "12,000" may be twelve or twelve thousand; read as twelve, it falls below the floor.
-    return rates.pop() if len(rates) == 1 and min(rates) >= PLAUSIBLE_HZ[0] else None
+@dataclass(frozen=True)
+class Timing:
+    """A channel's samples on an even grid, its rate in Hz, and what a user should be told."""
+
+    samples: NDArray[np.float64]
+    fs: float
+    notes: tuple[str, ...]
 
 
-def round_rate(fs: float, error: float = 5e-6) -> float:
-    """The roundest whole number within a relative error of a rate, or else the rate."""
-    wholes = (round(fs, -zeros) for zeros in range(9, -1, -1))
-    return float(next((whole for whole in wholes if abs(whole - fs) <= error * fs), fs))
+def _agree(one: float, other: float) -> bool:
+    return max(one, other) <= (1 + RATE_TOLERANCE) * min(one, other)
 
 
-def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).casefold()
-    return re.findall(r"(?:[^\W\d_]|\ufffd)+", spaced)  # an unreadable µ does not leave "s"
-
-
-def _names_time(name: str) -> bool:
-    words = set(_words(name.rpartition(".")[2]))
-    by_unit = bool(words & SECONDS.keys()) and "/" not in name
-    return by_unit or bool(words & TIME_WORDS) or words - SECONDS.keys() in ({"t"}, {"column"})
-
-
-def _is_axis(column: Channel, first: bool) -> bool:
-    """Whether a column runs one way, as no vibration does, or is named as nothing but time."""
-    words = set(_words(column.name)) - SECONDS.keys()
-    if words and words <= TIME_WORDS:
-        return True
-    x = column.values
-    up, down = np.count_nonzero(x[1:] > x[:-1]), np.count_nonzero(x[1:] < x[:-1])
-    return bool(max(up, down) > max(10 * min(up, down), 1 if first else 7))
-
-
-def signals(columns: list[Channel]) -> list[Channel]:
-    """The columns that are not time or an index, each with the clocks that apply to it."""
-    is_axis = [_is_axis(column, first=i == 0) for i, column in enumerate(columns)]
-    axes = [(i, column) for i, column in enumerate(columns) if is_axis[i]]
-    timed = [(i, axis) for i, axis in axes if _names_time(axis.name)]
-    leading = [(i, axis) for rank, (i, axis) in enumerate(axes) if i == rank]
-    for _, axis in leading:
-        if not timed and re.search(r"freq|hz|\bcpm\b|^f$", axis.name, re.IGNORECASE):
-            raise UserError(
-                f"it runs over {axis.name!r}, so it is a spectrum and not a time signal. "
-                "Export the waveform instead."
-            )
-    for i, column in enumerate(columns):
-        # Nearest on the left first: some exports give each channel a time column of its own.
-        near = sorted(timed or leading, key=lambda axis: (axis[0] > i, abs(axis[0] - i)))
-        column.clocks = tuple(axis for _, axis in near)
-    return [column for i, column in enumerate(columns) if not is_axis[i]]
-
-
-def _resolution(t: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The step to which each time was rounded: by decimals, significant digits or float type."""
-    found = np.maximum(np.spacing(np.abs(t - t[0]).astype(np.float32)), 2 * np.spacing(np.abs(t)))
-    for unit in 1, 10 ** np.floor(np.log10(np.maximum(np.abs(t), 1e-30))):
-        x = t / unit
-        exact = (d for d in range(10) if np.abs(x.round(d) - x).max() < 1e-3 / 10**d)
-        found = np.maximum(found, unit / 10.0 ** next(exact, 30))
-    return found
-
-
-def _step(clock: Channel) -> tuple[float, float] | None:
-    """The even step of a column and its relative error; None if too coarsely written to tell."""
-    clock.check_finite()
-    t, n = clock.values, len(clock.values)
-    if not _names_time(clock.name):
-        t = np.unwrap(t, period=np.ptp(t) + 1) if (t[1:] < t[:-1]).any() else t  # a counter
-    steps, span = np.diff(t), float(t[-1] - t[0])
-    step, least, most = span / (n - 1), steps.min(), steps.max()
-    if least == most == 0:
-        return None
-    # Every step is checked; a few thousand points are enough to see the column leave a line.
-    some = np.linspace(0, n - 1, min(n, 4001)).astype(int)
-    count, since = some - some.mean(), t[some] - t[0]
-    fitted = float(count @ since / (count @ count))
-    off = np.abs(since - since.mean() - fitted * count)
-    if step > 0 and (1 - JITTER) * step <= least and most <= (1 + JITTER) * step:
-        even = off.max() <= step + 1e-3 * span
-    else:
-        # Rounding lengthens steps often, or shortens some too. A few long ones alone are gaps.
-        gaps = least > step / 2 and 0 < np.count_nonzero(steps > 1.5 * step) < max(2, n / 100)
-        rounding = _resolution(t[some])
-        coarsest = rounding.max()
-        even = least >= 0 and most <= (1 + JITTER) * step + 1.01 * coarsest and not gaps
-        if even and least == 0 and coarsest > span / 30:
-            return None
-        even = even and (off <= 0.55 * rounding + 0.1 * coarsest + JITTER * step).all()
-    if even:
-        return fitted, min(2 * off.max() / span + 1e-12, 1e-4)
-    usual = float(np.median(steps)) or step
-    at = int(np.argmax(np.abs(steps - usual) > 0.9 * np.abs(steps - usual).max()))
-    at = int(np.argmax(steps < 0)) if least < 0 else at
-    cause = "has a gap" if steps[at] > 1.75 * usual else "has uneven steps"
-    raise UserError(
-        f"{clock.name!r} {'runs backwards' if least < 0 else cause} at {clock.place(at + 1)}: "
-        f"it goes from {t[at]:.12g} to {t[at + 1]:.12g}, where the usual step is {usual:.6g}. "
-        "Keep only an evenly sampled stretch, or resample the recording."
-    )
-
-
-def clock_rate(clock: Channel, hint: float | None) -> float | None:
-    """The rate that a column gives, if any; refuses gaps and uneven steps.
-
-    `hint` is a rate known from elsewhere, which settles whether bare times are milliseconds.
-    """
-    found = _step(clock)
-    if found is None or not _names_time(clock.name):
-        return None
-    step, error = found
-    if units := [SECONDS[word] for word in _words(clock.name) if word in SECONDS]:
-        return round_rate(1 / (step * units[-1]), error)
+def _are_seconds(step: float, hint: float | None) -> bool:
+    """Whether times without a unit are seconds. `hint` is a rate known from elsewhere."""
     if hint is None:
-        in_seconds = PLAUSIBLE_HZ[0] <= 1 / step <= PLAUSIBLE_HZ[1]
-    else:  # unless it counts samples or fits the hint in another unit, it must fit in seconds
-        fits = (abs(hint * step * unit - 1) < 0.01 for unit in (1e-3, 1e-6, 1e-9, 86_400))
-        in_seconds = not (abs(step - 1) < 1e-9 or any(fits))
-    return round_rate(1 / step, error) if in_seconds else None
+        return labels.LOWEST_BARE_HZ <= 1 / step <= labels.HIGHEST_BARE_HZ
+    counts_samples = abs(step - 1) < 1e-9
+    fits_another_unit = any(_agree(1 / (step * unit), hint) for unit in (1e-3, 1e-6, 1e-9, 86_400))
+    return not counts_samples and not fits_another_unit
+
+
+def _read_clock(clock: Channel, hint: float | None) -> tuple[Grid | None, float | None]:
+    """The grid of a time or index column, and the rate that it gives, if any."""
+    clock.check_finite()
+    if not labels.may_be_time(clock.label):
+        return counter_grid(clock), None
+    unit = labels.time_unit(clock.label)
+    grid = time_grid(clock, 1 / (hint * (unit or 1)) if hint else None)
+    if grid and not unit and not labels.gives_unit(clock.label) and _are_seconds(grid.step, hint):
+        unit = 1
+    return grid, labels.round_rate(1 / (grid.step * unit), grid.error) if grid and unit else None
+
+
+def _settle(
+    given: float | None, timed: float | None, stated: tuple[float, ...]
+) -> tuple[float, str]:
+    """The rate, and a note if the file contradicts itself and the given rate decides."""
+    claims = {timed: "its time column gives"} if timed else {}
+    if not (timed and any(_agree(timed, rate) for rate in stated)):
+        claims |= dict.fromkeys(stated, "its settings give")
+    listed = ", but ".join(f"{source} {rate:g} Hz" for rate, source in claims.items())
+    conflict = len(claims) > 1 and not _agree(min(claims), max(claims))
+    if given is None:
+        if conflict:
+            raise UserError(f"{listed}. Give the sample rate that is right {HOW_TO_GIVE}.")
+        return next(iter(claims)), ""
+    if claims and not any(_agree(given, rate) for rate in claims):
+        raise UserError(
+            f"the sample rate was given as {given:g} Hz, but {listed}. Correct the file, or the "
+            f"given rate {HOW_TO_GIVE}."
+        )
+    return given, f"The file is read at {given:g} Hz, as given: {listed}." if conflict else ""
+
+
+def _best_clock(channel: Channel, hint: float | None) -> tuple[Grid | None, float | None]:
+    """The grid and rate of the nearest clock that gives a rate; failing that, the nearest grid."""
+    nearest = None
+    for clock in channel.clocks:
+        if len(clock.values) < len(channel.values):
+            place = channel.place(len(clock.values))
+            raise UserError(f"{place} has a sample but no time. Correct or remove it.")
+        grid, fs = _read_clock(clock, hint)
+        if fs:
+            return grid, fs
+        nearest = nearest or grid
+    return nearest, None
+
+
+def on_even_grid(channel: Channel, given: float | None) -> Timing:
+    """Put a channel on an even grid, at a rate that is certain. `given` is the user's, in Hz."""
+    hint = given or next(iter(channel.rates), None)
+    grid, timed = _best_clock(channel, hint)
+    if not (hint or timed):
+        cause = "it has no time column and states no clear rate"
+        if channel.clocks:
+            cause = f"{channel.clocks[0].label!r} is not a precise time with a known unit"
+        raise UserError(f"{cause}, so its sample rate is unknown. Give it in Hz {HOW_TO_GIVE}.")
+    fs, conflict = _settle(given, timed, channel.rates)
+    notes = [conflict] if conflict else []
+    if grid and grid.remark:
+        notes.append(f"The samples were put on an even grid at {fs:g} Hz. {grid.remark}")
+    samples = grid.resample(channel.values) if grid else np.array(channel.values)
+    return Timing(samples, float(fs), tuple(notes))

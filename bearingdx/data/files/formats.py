@@ -1,6 +1,5 @@
-"""One reader per file format. Each imports its library only when it is called."""
+"""The reader of each file format. Each imports its library only when it is called."""
 
-import re
 import struct
 import zipfile
 import zlib
@@ -10,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from bearingdx.data.files.channel import Channel, check_size, check_width
-from bearingdx.data.files.clock import round_rate, signals, stated_rate
-from bearingdx.errors import UserError
+from bearingdx.data.files import instruments
+from bearingdx.data.files.axes import signals_by_length
+from bearingdx.data.files.channel import Channel, check_size, check_width, gathered
+from bearingdx.data.files.labels import rates_among
 
 MIN_VECTOR = 8  # a shorter array beside a recording is a setting
 MAT_COMPRESSED = 15  # miCOMPRESSED, in the MAT-File Format manual
@@ -27,10 +27,12 @@ def text(path: Path) -> list[Channel]:
 def workbook(path: Path) -> list[Channel]:
     from python_calamine import CalamineWorkbook, CellError
 
-    from bearingdx.data.files.text import NoTableError, read_rows
+    from bearingdx.data.files.layout import NoTableError
+    from bearingdx.data.files.text import read_rows
 
     _check_unpacked(path)
-    sheets, refusals = {}, []
+    sheets = {}
+    refusals = []
     with CalamineWorkbook.from_path(path) as book:
         for name in book.sheet_names:
             try:
@@ -42,10 +44,7 @@ def workbook(path: Path) -> list[Channel]:
                 refusals.append(refusal)
     if not sheets:
         raise refusals[0]
-    for name, channels in sheets.items():
-        for channel in channels if len(sheets) > 1 else ():
-            channel.name = f"{name}/{channel.name}"
-    return [channel for channels in sheets.values() for channel in channels]
+    return gathered(sheets)
 
 
 def _check_unpacked(path: Path) -> None:
@@ -54,22 +53,18 @@ def _check_unpacked(path: Path) -> None:
             check_size(sum(member.file_size for member in archive.infolist()))
 
 
-def _variables(name: str, value: Any, fs: float | None = None) -> Iterator[Channel]:
+def _variables(name: str, value: Any, rates: tuple[float, ...] = ()) -> Iterator[Channel]:
     """Every numeric vector in nested variables, with the rate that is stored nearest to it."""
     if isinstance(value, np.ndarray) and value.dtype.names:
         value = {field: value[field] for field in value.dtype.names}
     if isinstance(value, dict):
         arrays = {k: np.asarray(v) for k, v in value.items() if not isinstance(v, dict | list)}
-        scalars = {k: v.item() for k, v in arrays.items() if v.size == 1}
-        lines = [f"{key.lower()} = {number}" for key, number in scalars.items()]
-        if isinstance(step := scalars.get("dt"), float) and step > 0:
-            lines.append(f"fs = {round_rate(1 / step)}")
-        fs = stated_rate(lines) or fs
+        rates = rates_among({k: v.item() for k, v in arrays.items() if v.size == 1}) or rates
         for key, item in value.items():
-            yield from _variables(f"{name}.{key}" if name else key, item, fs)
+            yield from _variables(f"{name}.{key}" if name else key, item, rates)
     elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
         for i, item in enumerate(value):
-            yield from _variables(f"{name}[{i}]", item, fs)
+            yield from _variables(f"{name}[{i}]", item, rates)
     elif isinstance(value, np.ndarray) and value.dtype.kind in "fiu":
         matrix = np.atleast_2d(value.squeeze())
         if matrix.ndim == 2 and matrix.size and max(matrix.shape) >= MIN_VECTOR:
@@ -77,13 +72,7 @@ def _variables(name: str, value: Any, fs: float | None = None) -> Iterator[Chann
             check_width(len(matrix))
             for i, row in enumerate(matrix):
                 label = f"{name} column {i}".strip() if len(matrix) > 1 or not name else name
-                yield Channel(label, np.asarray(row, float), fs)
-
-
-def _timed_by_length(columns: list[Channel]) -> list[Channel]:
-    """Among loose vectors, a time vector applies only to those of its own length."""
-    lengths = dict.fromkeys(len(column.values) for column in columns)
-    return [x for n in lengths for x in signals([c for c in columns if len(c.values) == n])]
+                yield Channel(label, np.asarray(row, float), rates)
 
 
 def _unpacked_sizes(path: Path) -> Iterator[int]:
@@ -113,7 +102,7 @@ def matlab(path: Path) -> list[Channel]:
         check_size(sum(_unpacked_sizes(path)))
         check_size(sum(8 * np.prod(shape, dtype=float) for _, shape, _ in whosmat(path)))
     variables = {key: value for key, value in read_mat(path).items() if not key.startswith("__")}
-    return _timed_by_length(list(_variables("", variables)))
+    return signals_by_length(list(_variables("", variables)))
 
 
 def numpy(path: Path) -> list[Channel]:
@@ -121,7 +110,7 @@ def numpy(path: Path) -> list[Channel]:
     with path.open("rb") as file:
         loaded = np.load(file, allow_pickle=False)
         variables = loaded if isinstance(loaded, np.ndarray) else dict(loaded)
-    return _timed_by_length(list(_variables("", variables)))
+    return signals_by_length(list(_variables("", variables)))
 
 
 def sound(path: Path) -> list[Channel]:
@@ -129,86 +118,16 @@ def sound(path: Path) -> list[Channel]:
 
     with soundfile.SoundFile(path) as file:
         check_size(2 * file.frames * file.channels)
-        tracks, fs = file.read(always_2d=True).T, float(file.samplerate)
-    return [Channel(f"channel {i}", track, fs) for i, track in enumerate(tracks)]
-
-
-def _rate(step: float, axis: str) -> float | None:
-    """The rate of a waveform from its step, once its axis is known not to be frequency."""
-    if re.search("freq|hz", axis, re.IGNORECASE):
-        raise UserError("it holds a spectrum, not a time signal. Export the waveform instead.")
-    return round_rate(1 / step) if 0 < step != 1 else None  # LabVIEW writes 1 for "not set"
-
-
-def tdms(path: Path) -> list[Channel]:
-    from nptdms import TdmsFile
-
-    groups = TdmsFile.read(path).groups()
-    found: list[Channel] = []
-    for group in groups:
-        loose: list[Channel] = []
-        for channel in group.channels():
-            name = f"{group.name}/{channel.name}" if len(groups) > 1 else channel.name
-            values, about = channel[:], channel.properties
-            if values.dtype.kind == "M" and len(values):
-                name, values = f"{name} (s)", (values - values[0]) / np.timedelta64(1, "s")
-            if values.dtype.kind in "fiu" and len(values) > 1:
-                axis = f"{about.get('wf_xname')} {about.get('wf_xunit_string')}"
-                fs = _rate(float(about.get("wf_increment", 0)), axis)
-                (found if fs else loose).append(Channel(name, np.asarray(values, float), fs))
-        found += _timed_by_length(loose)
-    return found
-
-
-def universal(path: Path) -> list[Channel]:
-    import pyuff
-
-    file, found = pyuff.UFF(str(path)), []
-    functions = [file.read_sets(int(i)) for i in np.flatnonzero(file.get_set_types() == 58)]
-    for one in functions:
-        # Function type 1 is a time response; type 0 is unstated, and axis type 17 is time.
-        if one["func_type"] == 1 or (one["func_type"], one["abscissa_spec_data_type"]) == (0, 17):
-            channel = Channel(one["id1"], np.asarray(one["data"], float))
-            if one["abscissa_spacing"]:
-                channel.fs = _rate(one["abscissa_inc"], one["abscissa_axis_units_lab"])
-            else:
-                channel.clocks = (Channel("time (s)", one["x"]),)
-            found.append(channel)
-    if functions and not found:
-        raise UserError(
-            f"it holds {functions[0]['id1']!r} (function type {functions[0]['func_type']}), "
-            "not a time signal. Export the time response instead."
-        )
-    return found
-
-
-def labview(path: Path) -> list[Channel]:
-    import lvm_read
-
-    # lvm_read.read would unpickle any file of the same name that lies beside this one.
-    file = lvm_read.read_str(path.read_text(encoding="utf-8-sig", errors="replace"))
-    found = []
-    for n in range(file["Segments"]):
-        segment = file[n]
-        clocks: tuple[Channel, ...] = ()
-        columns = zip(segment["Channel names"], segment["data"].T, strict=False)
-        steps = [step for step in segment["Delta_X"] if np.isfinite(step)]
-        for name, values in columns:
-            if name == "X_Value":
-                clocks = (Channel("X_Value (s)", values),)
-            elif name != "Comment":
-                fs = _rate(steps.pop(0) if steps else 0, " ".join(segment.get("X_Dimension", [])))
-                name = f"segment {n}/{name}" if file["Segments"] > 1 else name
-                found.append(Channel(name, values, None if clocks else fs, clocks))
-    return found
+        tracks = file.read(always_2d=True).T
+    return [Channel(f"channel {i}", track, (file.samplerate,)) for i, track in enumerate(tracks)]
 
 
 READERS: dict[str, Callable[[Path], list[Channel]]] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], workbook),
     **dict.fromkeys([".npy", ".npz"], numpy),
     **dict.fromkeys([".wav", ".flac"], sound),
-    **dict.fromkeys([".uff", ".unv", ".uff58"], universal),
+    **dict.fromkeys([".uff", ".unv", ".uff58"], instruments.universal),
     ".mat": matlab,
-    ".tdms": tdms,
-    ".lvm": labview,
+    ".tdms": instruments.tdms,
+    ".lvm": instruments.labview,
 }
