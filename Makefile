@@ -1,7 +1,19 @@
 # `make book` and `make test` do their own set-up, and need no network but the package index.
 PYTHON ?= python3
-BIN := $(CURDIR)/.venv/bin
-export PATH := $(BIN):$(PATH)
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+# On Linux, PyTorch comes with 3 GB of CUDA libraries. `make book TORCH_BUILD=cpu` does without.
+ifdef TORCH_BUILD
+TORCH_INDEX ?= https://download.pytorch.org/whl/$(TORCH_BUILD)
+endif
+
+ifeq ($(OS),Windows_NT)
+$(error The set-up does not run on Windows itself. Run `wsl --install` in PowerShell, open Ubuntu, \
+	run `sudo apt install make python3-venv`, and clone the repository there)
+endif
+
+TORCH := $(shell grep '^torch==' requirements.lock)
 
 .PHONY: book test setup lab benchmarks runs lock
 
@@ -33,14 +45,18 @@ runs: setup
 setup: .venv/ready
 
 .venv/ready: requirements.lock pyproject.toml
+	$(PYTHON) maintenance/check_platform.py
 	$(PYTHON) -m venv .venv
+ifdef TORCH_INDEX
+	$(BIN)/python -m pip install --quiet --no-deps --index-url "$(TORCH_INDEX)" $(TORCH)
+endif
 	$(BIN)/python -m pip install --quiet --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-build-isolation --editable ".[book,formats,cluster,dev]"
 	touch $@
 
 # Resolve everything afresh. torch pins its own GPU libraries, which differ between platforms.
 lock:
-	$(PYTHON) -m pip install --quiet --dry-run --ignore-installed --report - torch==2.13.0 \
+	$(PYTHON) -m pip install --quiet --dry-run --ignore-installed --report - $(TORCH) \
 		".[book,formats,cluster,dev]" \
 		| $(PYTHON) -c 'import json, sys; [print("{name}=={version}".format(**p["metadata"]).lower()) for p in json.load(sys.stdin)["install"]]' \
 		| grep -Ev '^(bearingdx|nvidia-|cuda-|triton)' | sed 's/+.*//' | sort > requirements.new

@@ -11,7 +11,7 @@ jobs:
     outputs:
       notebooks: ${{ steps.find.outputs.notebooks }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - id: find
         run: echo "notebooks=$(git ls-files 'book/*.ipynb' | jq -Rnc '[inputs]')" >> "$GITHUB_OUTPUT"
   papermill:
@@ -26,7 +26,7 @@ jobs:
       BEARINGDX_OFFLINE: "1"
       NOTEBOOK: ${{ matrix.notebook }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: ./.github/actions/setup
       - name: Train at the smoke profile
         run: papermill "$NOTEBOOK" smoke.ipynb -p profile smoke -p retrain True

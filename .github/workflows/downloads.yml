@@ -14,7 +14,7 @@ jobs:
       matrix:
         name: [cwru, jnu, uestc, hit]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: ./.github/actions/setup
       - name: Download afresh, and check each file's hash
         run: bearingdx data ${{ matrix.name }}

@@ -15,12 +15,12 @@ jobs:
       BEARINGDX_DATA: /tmp/bearingdx-data
       BEARINGDX_REQUIRE_DATA: "1" # a figure that would fall back to simulation fails the build
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: ./.github/actions/setup
       - name: Fetch the real recordings
         run: for name in cwru jnu_faults uestc; do bearingdx data "$name"; done
       - run: bearingdx book
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
   deploy:
@@ -34,4 +34,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

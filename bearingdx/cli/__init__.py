@@ -1,5 +1,6 @@
 """The ``bearingdx`` command. Each module here lists its commands in ``COMMANDS``."""
 
+import io
 import sys
 import warnings
 from importlib import import_module
@@ -7,7 +8,7 @@ from pkgutil import iter_modules
 
 import typer
 
-from bearingdx.errors import UserError
+from bearingdx.errors import UserError, is_out_of_memory
 
 app = typer.Typer(
     help="Build the book, run its chapters, train models and diagnose recordings.",
@@ -24,7 +25,16 @@ for module in iter_modules(__path__):
 def main() -> None:
     """Run the command line; a user's mistake gets one line, not a traceback."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a file name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        sys.exit(
+            "Error: there is not enough memory. Close other programs, or use shorter recordings, "
+            "a smaller batch or fewer workers (BEARINGDX_WORKERS)."
+        )
