@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        name: [cwru, jnu, uestc, hit]
+        name: [cwru, jnu, uestc, hit, adi]
     steps:
       - uses: actions/checkout@v6
       - uses: ./.github/actions/setup

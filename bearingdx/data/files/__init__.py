@@ -171,8 +171,7 @@ def _choose(channels: list[Channel], wanted: str | int | None) -> Channel:
     if len(channels) > MAX_LISTED:
         listed += f" and {len(channels) - MAX_LISTED} more"
     raise UserError(
-        f"{problem}. Give one by name or index (channel in Python, --channel in a command): "
-        f"{listed}."
+        f"{problem}. Give a name or an index with --channel (channel= in Python): {listed}."
     )
 
 

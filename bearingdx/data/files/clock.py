@@ -11,7 +11,7 @@ from bearingdx.data.files.grid import Grid, counter_grid, time_grid
 from bearingdx.errors import UserError
 
 RATE_TOLERANCE = 0.01  # two rates this close are the same rate
-HOW_TO_GIVE = "(fs in Python, --fs in a command)"
+HOW_TO_GIVE = "with --fs (fs= in Python)"
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ def _settle(
         return next(iter(claims)), ""
     if claims and not any(_agree(given, rate) for rate in claims):
         raise UserError(
-            f"the sample rate was given as {given:g} Hz, but {listed}. Correct the file, or the "
-            f"given rate {HOW_TO_GIVE}."
+            f"the sample rate was given as {given:g} Hz, but {listed}. Correct the file, or "
+            f"give the right rate {HOW_TO_GIVE}."
         )
     return given, f"The file is read at {given:g} Hz, as given: {listed}." if conflict else ""
 
