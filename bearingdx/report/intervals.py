@@ -208,13 +208,15 @@ def _student(freedom: float) -> float:
 
 def _half_width(values: list[float], test: TestVariance) -> float:
     """Half the width of the interval for the mean of these repeats."""
-    common = _student(test.freedom) ** 2 * test.common
-    own = _student(test.freedom) ** 2 * test.own
-    if len(values) == 1:
-        return math.nan if test == TestVariance() else math.sqrt(common + own)
-    spread = float(np.var(values, ddof=1)) / len(values)
-    between = _student(len(values) - 1) ** 2 * (spread - KNOWN_SHARE * test.own)
-    return math.sqrt(common + max(own, between))
+    n = len(values)
+    if n == 1 and test == TestVariance():
+        return math.nan
+    if n == 1:
+        return _student(test.freedom) * math.sqrt(test.common + test.own)
+    spread = float(np.var(values, ddof=1)) / n
+    between = _student(n - 1) ** 2 * (spread - KNOWN_SHARE * test.own)
+    at_least = Z**2 * test.own  # a few repeats can agree by chance
+    return math.sqrt(_student(test.freedom) ** 2 * test.common + max(between, at_least))
 
 
 def _rotates(runs: pd.DataFrame) -> bool:

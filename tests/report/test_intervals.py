@@ -1,6 +1,5 @@
 """Intervals against SciPy's, and against the truth in simulated experiments."""
 
-
 import numpy as np
 import pandas as pd
 import pytest
