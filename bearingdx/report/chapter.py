@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 from IPython.display import display
 
+from bearingdx.data import Recording, example
 from bearingdx.errors import UserError, check_choice
 from bearingdx.report import controls as widgets
 from bearingdx.report import page, scoreboard, tables, tags
@@ -27,6 +28,7 @@ from bearingdx.settings import book_root
 if TYPE_CHECKING:
     from bearingdx.experiment import Spec
 
+T = TypeVar("T")
 Columns = str | Sequence[str]
 
 
@@ -137,6 +139,39 @@ class Chapter:
             "stored_only": self.job.static,
         }
         return analyse(function, **policy | arguments)
+
+    def thin(self, values: Iterable[T], *needed: T) -> list[T]:
+        """The values along one axis of a study, such as its folds, cut short for a smoke test.
+
+        Parameters
+        ----------
+        values : iterable
+        *needed
+            Those that the chapter cannot run without. By default, the first.
+
+        Returns
+        -------
+        list
+            All the values; or under the "smoke" profile, only the needed ones.
+        """
+        values = list(values)
+        if self.profile != "smoke":
+            return values
+        return [value for value in values if value in needed] or values[:1]
+
+    def example(self, name: str, label: str, load: float | None = None) -> Recording:
+        """A recording to draw. A smoke test reads no data, and gets a simulated one.
+
+        Parameters
+        ----------
+        name, label, load
+            As for `bearingdx.data.example`.
+
+        Returns
+        -------
+        Recording
+        """
+        return example(name, label, load, simulated=self.profile == "smoke")
 
     def printed(self, item: str, **where: Any) -> pd.DataFrame:
         """The numbers that the paper prints in a table or figure, from the claims file.
@@ -411,7 +446,7 @@ class Chapter:
         page.show(f'<figure id="{name.anchor}">{caption}</figure>')
 
     def verdict_box(self) -> None:
-        """Hold the place that `conclude` fills."""
+        """Hold the place that `conclude` or `sum_up` fills."""
         waiting = "The verdicts appear here when the chapter has run to its end."
         self._box = page.show(f'<div class="bdx-verdict">{waiting}</div>', display_id=True)
 
@@ -493,13 +528,25 @@ class Chapter:
             leak_free=(leak_free, leak_free_note) if leak_free else None,
         )
         frame = pd.DataFrame([claim.row() for claim in claims])
-        html = scoreboard.box(summary, findings, tables.download(f"{self.name}_claims", frame))
+        self._fill(scoreboard.box(summary, findings, tables.download(f"{self.name}_claims", frame)))
+        self._write("claims.csv", tables.as_csv(frame))
+        self._write("summary.json", json.dumps(summary, indent=1, ensure_ascii=False) + "\n")
+
+    def sum_up(self, sentence: str, findings: Sequence[str] = ()) -> None:
+        """Fill the verdict box of a chapter that has no paper.
+
+        Parameters
+        ----------
+        sentence, findings
+            As for `conclude`.
+        """
+        self._fill(scoreboard.result_box(self.profile, sentence, findings))
+
+    def _fill(self, html: str) -> None:
         if self._box:
             self._box.update(page.html_bundle(html), raw=True)
         else:
             page.show(html)
-        self._write("claims.csv", tables.as_csv(frame))
-        self._write("summary.json", json.dumps(summary, indent=1, ensure_ascii=False) + "\n")
 
     def _require_judged(self, claims: Iterable[Claim]) -> None:
         missed = [f"{claim.item} ({claim.text})" for claim in claims if not claim.verdict]

@@ -44,7 +44,8 @@ def closeness(claims: Iterable[Claim]) -> pd.DataFrame:
     totals = table.groupby("reading", sort=False).agg(
         reproduced=("is_reproduced", "sum"), judged=("is_reproduced", "size"), gap=("gap", "mean")
     )
-    return totals.sort_values(["gap", "reproduced"], ascending=[True, False], kind="stable")
+    order = ["judged", "gap", "reproduced"]  # a reading that we ran only in part comes last
+    return totals.sort_values(order, ascending=[False, True, False], kind="stable")
 
 
 def switch(name: str, panels: Mapping[str, str], note: str) -> str:

@@ -116,19 +116,29 @@ def _counts(summary: Summary) -> str:
 
 def box(summary: Summary, findings: Sequence[str], download: str) -> str:
     """HTML for the top of a paper's chapter."""
+    body = conclusion_list(summary["conclusions"]) + _numbers(summary)
+    if findings:
+        body += f'<p class="heading">We also found</p>{_bullets(findings)}'
+    note = f"{_counts(summary)}<br>Profile: {summary['profile']} · {download}"
+    body += f'<p class="bdx-note">{note}</p>'
     kicker = "The paper's conclusions, and our verdicts"
-    if summary["profile"] == "smoke":
-        kicker = "A smoke test: no verdict"
-    beyond = "".join(f"<li>{page.inline(finding)}</li>" for finding in findings)
-    if beyond:
-        beyond = f'<p class="heading">We also found</p><ul class="beyond">{beyond}</ul>'
-    return (
-        f'<div class="bdx-verdict"><p class="kicker">{kicker}</p>'
-        f'<p class="lead">{page.inline(summary["sentence"])}</p>'
-        f"{conclusion_list(summary['conclusions'])}{_numbers(summary)}{beyond}"
-        f'<p class="bdx-note">{_counts(summary)}<br>Profile: {summary["profile"]} · {download}</p>'
-        "</div>"
-    )
+    return _card(summary["profile"], kicker, page.inline(summary["sentence"]), body)
+
+
+def result_box(profile: str, sentence: str, findings: Sequence[str]) -> str:
+    """HTML for the top of a chapter of our own."""
+    return _card(profile, "Result", page.inline(sentence), _bullets(findings))
+
+
+def _bullets(lines: Sequence[str]) -> str:
+    items = "".join(f"<li>{page.inline(line)}</li>" for line in lines)
+    return f'<ul class="beyond">{items}</ul>'
+
+
+def _card(profile: str, kicker: str, lead: str, body: str) -> str:
+    kicker = "A smoke test: no result" if profile == "smoke" else escape(kicker)
+    top = f'<p class="kicker">{kicker}</p><p class="lead">{lead}</p>'
+    return f'<div class="bdx-verdict">{top}{body}</div>'
 
 
 def _heading(stem: str) -> tuple[str, str]:
@@ -151,13 +161,10 @@ def show_verdicts(job: Mapping[str, Any] | None = None) -> None:
     for summary in summaries(asked.chapters):
         title, authors = _heading(summary["chapter"])
         url = f"papers/{summary['chapter']}.{'html' if asked.static else 'ipynb'}"
-        page.show(
-            f'<div class="bdx-verdict"><p class="kicker">{escape(authors)}</p>'
-            f'<p class="lead"><a href="{url}">{escape(title)}</a></p>'
-            f"<p>{page.inline(summary['sentence'])}</p>"
-            f"{conclusion_list(summary['conclusions'], url)}"
-            f'<p class="bdx-note">{_counts(summary)}</p></div>'
-        )
+        body = f"<p>{page.inline(summary['sentence'])}</p>"
+        body += conclusion_list(summary["conclusions"], url)
+        body += f'<p class="bdx-note">{_counts(summary)}</p>'
+        page.show(_card(summary["profile"], authors, f'<a href="{url}">{escape(title)}</a>', body))
 
 
 def readme_section() -> str:
