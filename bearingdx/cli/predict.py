@@ -7,10 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from bearingdx.cli.train import one_channel
 from bearingdx.errors import UserError
 
 if TYPE_CHECKING:
     from bearingdx.experiment.trained import Trained
+
+# The usual range of a recording's level, over that of all the training data.
+QUIETEST = 1 / 30
+LOUDEST = 5
 
 
 def predict(
@@ -20,7 +25,7 @@ def predict(
         float | None, Option(help="Sample rate in Hz, for files that state none.")
     ] = None,
     channel: Annotated[
-        str | None, Option(help="A name, or an index from 0. Default: as in training.")
+        list[str] | None, Option(help="A name, or an index from 0. Default: as in training.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print a list, one entry per file.")] = False,
 ) -> None:
@@ -29,12 +34,14 @@ def predict(
     from bearingdx.experiment.trained import Trained
 
     check_size(model.stat().st_size)
-    trained, results = Trained.load(model), []
+    named = one_channel(channel)
+    trained = Trained.load(model)
+    results = []
     if trained.model.task == "denoise":
         raise UserError(f"{model} holds a denoiser, which names no class. Train a classifier.")
     for path in files:
         try:
-            found = _classify(trained, path, fs, channel or trained.spec.channel)
+            found = _classify(trained, path, fs, named or trained.spec.channel)
         except UserError as error:  # one bad file does not cost the others their results
             found = {"error": str(error)}
             print(f"Error: {error}", file=sys.stderr)
@@ -57,7 +64,8 @@ def _classify(
     from bearingdx.data.files import RATE_TOLERANCE, read
     from bearingdx.data.windows import resample
 
-    signal, window = read(path, fs=fs, channel=channel), trained.spec.window
+    signal = read(path, fs=fs, channel=channel)
+    window = trained.spec.window
     if signal.fs < (1 - RATE_TOLERANCE) * trained.fs:
         raise UserError(
             f"{path}: it is sampled at {signal.fs:g} Hz and the model at {trained.fs:g} Hz, so it "
@@ -68,10 +76,11 @@ def _classify(
             f"{path}: it lasts {len(signal.samples) / signal.fs:.3g} s, and the model reads "
             f"windows of {window / trained.fs:.3g} s. Give a longer recording."
         )
-    x, notes = resample(signal.samples, signal.fs, trained.fs), list(signal.notes)
+    x = resample(signal.samples, signal.fs, trained.fs)
+    notes = list(signal.notes)
     if len(x) != len(signal.samples):
         notes.append(f"Resampled from {signal.fs:g} Hz to the model's {trained.fs:g} Hz.")
-    if trained.spec.scaling == "global" and not 1 / 30 < x.std() / trained.scale[1] < 5:
+    if trained.spec.scaling == "global" and not QUIETEST < x.std() / trained.scale[1] < LOUDEST:
         notes.append(
             f"Its level is {x.std() / trained.scale[1]:.2g} times that of the training data, and "
             "this model reads levels. Check that the units are the same."

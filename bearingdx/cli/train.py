@@ -2,12 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from bearingdx.errors import UserError
-from bearingdx.writing import write_whole
+from bearingdx.writing import check_file, write_whole
+
+if TYPE_CHECKING:
+    from bearingdx.data import Dataset
 
 
 def train(
@@ -17,10 +20,15 @@ def train(
     data: Annotated[
         str, Option(help="A data set, or a folder with one sub-folder per class.")
     ] = "simulated",
-    load: Annotated[float | None, Option(help="Load in hp, or speed in rpm. Default: all.")] = None,
+    load: Annotated[
+        float | None, Option(help="The load or speed, in the data's unit. Default: all.")
+    ] = None,
     split: Annotated[
         str | None,
-        Option(help="random, time (the default), recording (a folder's), condition or bearing."),
+        Option(
+            help="random, time (the default), recording (a folder's), condition, bearing, rig, "
+            "or a column of recordings.csv."
+        ),
     ] = None,
     snr: Annotated[float | None, Option(help="Add noise at this SNR, in dB.")] = None,
     seed: int = 0,
@@ -29,7 +37,7 @@ def train(
     window: Annotated[int | None, Option(help="Samples per window. Default: the paper's.")] = None,
     fs: Annotated[float | None, Option(help="Sample rate of a folder's files, in Hz.")] = None,
     channel: Annotated[
-        str | None, Option(help="Their channel: a name, or an index from 0.")
+        list[str] | None, Option(help="Their channel: a name, or an index from 0.")
     ] = None,
     save: Annotated[Path | None, Option(help="Write the model here, for `predict`.")] = None,
     retrain: Annotated[bool, Option("--retrain", help="Ignore stored records.")] = False,
@@ -38,21 +46,22 @@ def train(
     as_json: Annotated[bool, Option("--json", help="Print the whole record.")] = False,
 ) -> None:
     """Train one model and score it, or find its stored record."""
-    from bearingdx.data import datasets, open_dataset
+    from bearingdx.data import open_dataset
+    from bearingdx.data.catalogue import is_built_in
     from bearingdx.experiment import load_model, plan, preset, run
     from bearingdx.scores import SCORES
 
-    folder = data not in datasets()
+    if save:
+        from bearingdx.experiment.weights import is_saved_model
+
+        check_file(save, is_ours=is_saved_model)
     changes: dict[str, Any] = {"data": data, "load": load, "seed": seed, "fold": fold}
-    changes["split"] = split or ("recording" if folder else "time")
-    if folder:
-        open_dataset(data, fs=fs, channel=channel)
-        changes |= {"data": str(Path(data).resolve()), "fs": fs, "channel": channel}
-        # A paper's habits with its own files do not apply, and units may differ between files.
-        changes |= {"max_samples": None, "decimate": True, "scaling": "window"}
-    elif fs or channel:
-        raise UserError(f"--fs and --channel are for a folder, and {data} is a data set.")
-    if split == "bearing" or (split == "condition" and not folder and _classes_differ(data)):
+    changes |= {"fs": fs, "channel": one_channel(channel)}
+    if split:
+        changes["split"] = split
+    if split in ("bearing", "rig"):
+        changes["labels"] = "fault"
+    if split == "condition" and is_built_in(data) and _classes_differ(open_dataset(data)):
         changes["labels"] = "fault"
     if snr is not None:
         changes["snr_db"] = snr
@@ -60,8 +69,6 @@ def train(
         changes |= {"epochs": epochs, "steps": None}
     if window is not None:
         changes |= {"window": window, "hop": max(window // 4, 1)}
-    if save and (save.is_dir() or not save.absolute().parent.is_dir()):
-        raise UserError(f"--save needs a file name in a folder that exists, not {save}.")
     spec = preset(model, keep_weights=save is not None, **changes)
     if dry_run:
         return print(f"{plan(spec, retrain=retrain)}.")
@@ -87,12 +94,16 @@ def train(
         print(f"Saved {save}")
 
 
-def _classes_differ(name: str) -> bool:
-    """Whether a data set's classes name the speed, so that only the fault carries across speeds."""
-    from bearingdx.data import open_dataset
+def one_channel(channels: list[str] | None) -> str | None:
+    """The channel that ``--channel`` names, if any. A model reads only one."""
+    if channels and len(set(channels)) > 1:
+        raise UserError("A model reads one channel. Give --channel once.")
+    return channels[0] if channels else None
 
-    dataset = open_dataset(name)
-    return len(dataset.select(dataset.loads[:1])) < len(dataset.classes)
+
+def _classes_differ(dataset: "Dataset") -> bool:
+    """Whether a data set's classes name the speed, so that only the fault carries across speeds."""
+    return {state.label for state in dataset.select(dataset.loads[:1])} != {*dataset.classes}
 
 
 COMMANDS = [train]

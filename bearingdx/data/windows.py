@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from bearingdx.data.dataset import Recording
 
+SHARE_OF_LOWEST_RATE = 0.75  # a recorder's own filter passes about 0.78 of its band
+
 
 @dataclass(frozen=True, eq=False)
 class Windows:
@@ -28,6 +30,15 @@ class Windows:
         """A copy of some windows' samples, shape (n, length)."""
         return sliding_window_view(self.pool, self.length)[self.starts[which]]
 
+    def kinematics(self, which: NDArray[np.intp]) -> dict[str, NDArray[np.float64]]:
+        """Some windows' ``rpm``, shape (n,), and fault ``orders``, shape (n, 4); NaN if unknown."""
+        ends = np.cumsum([len(recording.samples) for recording in self.recordings])
+        owners = np.searchsorted(ends, self.starts[which], side="right")
+        return {
+            "rpm": np.array([recording.rpm or np.nan for recording in self.recordings])[owners],
+            "orders": np.array([recording.orders for recording in self.recordings])[owners],
+        }
+
     def by_recording(self) -> Iterator[tuple[Recording, int, NDArray[np.intp]]]:
         """Each recording that has windows here, their class, and where in it they begin."""
         offset = 0
@@ -41,16 +52,31 @@ class Windows:
     @property
     def n_independent(self) -> int:
         """The most windows that can be picked with no sample in common."""
-        count, free = 0, 0
+        count = free = 0
         for start in np.sort(self.starts).tolist():
             if start >= free:
-                count, free = count + 1, start + self.length
+                count += 1
+                free = start + self.length
         return count
+
+
+def common_rate(rates: Sequence[float]) -> float:
+    """The rate to which recordings at these rates are all brought.
+
+    Resampling dulls the top of the band. Were the slowest recordings left as they are, that alone
+    would tell them from the rest, so all go through the same filter, to a rate below theirs.
+    """
+    lowest = min(rates)
+    return lowest if _ratio(max(rates), lowest) == 1 else SHARE_OF_LOWEST_RATE * lowest
+
+
+def _ratio(fs: float, new_fs: float) -> Fraction:
+    return Fraction(new_fs / fs).limit_denominator(2000)
 
 
 def resample(x: NDArray[np.floating], fs: float, new_fs: float) -> NDArray[np.float32]:
     """A signal at another sample rate, low-pass filtered against aliasing."""
-    ratio = Fraction(new_fs / fs).limit_denominator(2000)
+    ratio = _ratio(fs, new_fs)
     if ratio != 1:
         from scipy.signal import resample_poly
 

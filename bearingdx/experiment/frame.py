@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from bearingdx.data import Dataset
-from bearingdx.experiment.profiles import under_profile
 from bearingdx.experiment.spec import Spec
 from bearingdx.experiment.store import Record
 from bearingdx.scores import SCORES, scores
@@ -46,9 +45,21 @@ def to_frame(runs: Iterable[tuple[Spec, Record, Dataset]], profile: str = "book"
 
 
 def rows_of(runs: pd.DataFrame, specs: Iterable[Spec]) -> pd.DataFrame:
-    """The rows that came from some of a sweep's specs, under whichever profile it ran."""
-    profiles = set(runs["profile"])
-    return runs[runs["key"].isin({under_profile(s, p).key for s in specs for p in profiles})]
+    """The rows that came from some of a sweep's specs.
+
+    Parameters
+    ----------
+    runs : DataFrame
+        From `run`.
+    specs : list of Spec
+        As they were given to it.
+
+    Returns
+    -------
+    DataFrame
+    """
+    keys = {spec.key for spec in specs}
+    return runs.loc[[spec.key in keys for spec in runs["spec"]]]
 
 
 def _level(snr_db: Any) -> Any:

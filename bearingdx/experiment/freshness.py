@@ -17,16 +17,19 @@ from numpy.typing import ArrayLike
 
 from bearingdx.data import Recording, State
 from bearingdx.experiment.device import repeatable
+from bearingdx.experiment.method import denoises
+from bearingdx.experiment.prepared import Prepared
 from bearingdx.experiment.spec import Spec
-from bearingdx.experiment.task import Task
-from bearingdx.experiment.trained import Trained, build, denoises
+from bearingdx.experiment.trained import Trained, build
 from bearingdx.experiment.trainer import fit
 from bearingdx.models.custom import Estimator
+from bearingdx.signal.geometry import Orders
 
 Fingerprint = dict[str, Any]
 TOLERANCE = 2e-3
 LOOSER = {"gradient": 0.03, "update": 0.05, "parameters": 0}
 PROBE_FS = 12_000
+PROBED_SPLITS = ("random", "time", "recording", "condition", "bearing")
 DATA_FIELDS = ("hop", "split", "tenths", "decimate", "augment")
 MODEL_FIELDS = ("options", "lr", "optimiser", "weight_decay", "schedule", "balance")
 
@@ -75,7 +78,9 @@ def probe_recordings(n: int) -> list[Recording]:
             factor = 1 if k else 2
             x = rng.random(factor * n, np.float32) - np.float32(0.4)
             x[:: 97 + 31 * k] += 2 + k
-            state = State(fault, fault, load, 1800, bearing)
+            state = State(
+                fault, fault, load, 1800, f"{fault} {bearing}", orders=Orders(5, 3, 4, 0.4)
+            )
             recordings.append(state.recording(x, factor * PROBE_FS, f"{fault}{load}{bearing}"))
     return recordings
 
@@ -90,6 +95,7 @@ class Prober:
         shared = {name: getattr(spec, name) for name in ("window", "scaling", "features")}
         level = (-5, 5) if isinstance(spec.snr_db, tuple) else None if spec.snr_db is None else 0
         data = shared | {name: getattr(spec, name) for name in DATA_FIELDS}
+        data["split"] = spec.split if spec.split in PROBED_SPLITS else "time"
         data |= {"snr_db": level, "max_samples": spec.max_samples and 11 * spec.window}
         model = shared | {name: getattr(spec, name) for name in MODEL_FIELDS}
         who = spec.model if isinstance(spec.model, str) else id(spec.model)
@@ -108,7 +114,8 @@ class Prober:
 
 
 def _probe_data(spec: Spec, denoise: bool) -> Fingerprint:
-    task = Task(spec, probe_recordings(12 * spec.window), PROBE_FS, denoise)
+    task = Prepared(spec, probe_recordings(12 * spec.window), PROBE_FS)
+    task.denoise = denoise
     sets = [task.train, task.validation, *(test.windows for test in task.tests)]
     parts: list[Any] = []
     for windows, level in [(task.train, spec.snr_db), (sets[-1], 3)]:
@@ -122,7 +129,7 @@ def _probe_data(spec: Spec, denoise: bool) -> Fingerprint:
 
 
 def _probe_model(spec: Spec) -> Fingerprint:
-    task = Task(spec, probe_recordings(10 * spec.window), PROBE_FS, denoises(spec))
+    task = Prepared(spec, probe_recordings(10 * spec.window), PROBE_FS)
     model = build(spec, len(task.classes))
     task.finish = Trained(spec, model, task.classes, PROBE_FS).finish
     some = np.linspace(0, len(task.train) - 1, 6).astype(np.intp)

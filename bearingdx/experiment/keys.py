@@ -31,6 +31,8 @@ def describe(code: Any) -> Any:
         except OSError:  # typed at a prompt
             body = code.__code__
             return describe([body.co_code, body.co_names, body.co_consts, values])
+    if hasattr(code, "states"):
+        return describe([code.name, code.states, code.read])
     if hasattr(code, "get_params"):
         return [type(code).__name__, describe(sorted(code.get_params(deep=False).items()))]
     return re.sub(r" at 0x\w+", "", repr(code))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from bearingdx.errors import UserError
 
 if TYPE_CHECKING:
-    from bearingdx.experiment.task import HeldOut
+    from bearingdx.experiment.prepared import HeldOut
 
 
 def to_text(numbers: Iterable[int]) -> str:

@@ -1,6 +1,12 @@
 """Each paper's protocol, as fields of a spec, and the models that it applies to."""
 
+from pathlib import Path
 from typing import Any
+
+from bearingdx.data.catalogue import is_built_in
+from bearingdx.experiment.spec import Spec
+from bearingdx.experiment.task import Sampling
+from bearingdx.models import model_class
 
 Protocol = dict[str, Any]
 
@@ -94,11 +100,49 @@ PRESETS: dict[str, Protocol] = {
     },
 }
 
+# A paper's habits with its own files do not suit a user's, whose units may differ between files.
+ON_OWN_DATA: Protocol = {
+    "split": "recording",
+    "max_samples": None,
+    "decimate": True,
+    "scaling": "window",
+}
+
 
 def protocol_of(model: str) -> Protocol:
     """A model's settings: its paper's, or for a model that is not listed, its own `defaults`."""
-    if model in PRESETS:
-        return PRESETS[model]
-    from bearingdx.models import model_class
+    return PRESETS[model] if model in PRESETS else model_class(model).defaults
 
-    return model_class(model).defaults
+
+def preset(model: str, **changes: Any) -> Spec:
+    """A model with its own paper's settings, and any changes to them.
+
+    On your own data, whole recordings are used and held out, and each window is scaled by itself.
+
+    Parameters
+    ----------
+    model : str
+        A model's name.
+    **changes
+        Fields of a `Spec`.
+
+    Returns
+    -------
+    Spec
+
+    Examples
+    --------
+    >>> preset("cnn_kan", data="cwru", load=3).hop
+    204
+    """
+    values = {**protocol_of(model), **changes}
+    data = values.get("data", ())
+    if any(not is_built_in(one) for one in (data if isinstance(data, list | tuple) else [data])):
+        values |= ON_OWN_DATA | changes
+        if isinstance(data, str) and Path(data).expanduser().is_dir():
+            values["data"] = Path(data)
+    inner = values.pop("pretrained", None)
+    spec = Spec(model).but(**values)
+    if isinstance(inner, dict):
+        inner = preset(**inner | spec.values_of(Sampling) | {"scaling": spec.scaling})
+    return spec.but(pretrained=inner)

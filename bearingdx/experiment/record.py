@@ -11,64 +11,53 @@ import torch
 from torch import Tensor
 
 import bearingdx
-from bearingdx.data import Recording
-from bearingdx.experiment import predictions
-from bearingdx.experiment.device import EXCLUSIVE, hardware, pick_device, precision, repeatable
+from bearingdx.data.dataset import Recording
+from bearingdx.experiment.device import hardware, pick_device, repeatable
+from bearingdx.experiment.predictions import describe_windows, to_text
+from bearingdx.experiment.prepared import HeldOut, Prepared
+from bearingdx.experiment.ready import make_ready
 from bearingdx.experiment.spec import Spec
-from bearingdx.experiment.task import HeldOut, Task
-from bearingdx.experiment.trained import FineTuned, Trained, build, denoises, infer
+from bearingdx.experiment.trained import infer
 from bearingdx.experiment.trainer import Diverged, fit
-from bearingdx.models import Network
-from bearingdx.models.custom import Estimator
+from bearingdx.models.network import Network
 
 MAX_EMBEDDED = 600  # points in a stored t-SNE
 
 
 def train(
-    spec: Spec, recordings: list[Recording], fs: float, pretrained: bytes | None = None
+    spec: Spec,
+    recordings: list[Recording],
+    fs: float,
+    pretrained: bytes | None = None,
+    report: Callable[[float], None] = lambda share: None,
 ) -> tuple[dict[str, Any], bytes | None]:
     """Train and score one spec. Returns its record and, where they are kept, its weights.
 
-    It reads and writes no file, so a worker needs no disk in common with its client.
+    It needs no file, so a worker needs no disk in common with its client.
     """
-    device = pick_device()
-    with repeatable(device):
-        task = Task(spec, recordings, fs, denoises(spec))
-        denoiser = None
-        if pretrained:
-            earlier = Trained.from_bytes(pretrained, spec.pretrained)
-            denoiser, task.scale = earlier.model, earlier.scale  # the scale that it knows
-        model = build(spec, len(task.classes))
-        trained = Trained(spec, model, task.classes, fs, task.scale, denoiser)
-        if isinstance(model, Estimator):
-            device = torch.device("cpu")
-        with EXCLUSIVE:
-            for part in (model, denoiser):
-                if part is not None:
-                    part.to(device)
-        whole = FineTuned(denoiser, model) if spec.finetune and denoiser is not None else model
-        if whole is model:
-            task.finish = trained.finish
-        used = precision(whole, device)
+    offered = pick_device()
+    with repeatable(offered):
+        data, trained, learner, device, used = make_ready(spec, recordings, fs, offered, pretrained)
+        model = trained.model
         # One thread's CPU time is what the run would take on an idle machine.
         clock = time.thread_time if device.type == "cpu" else time.perf_counter
         began = clock()
-        training = fit(whole, task, device, used == "bfloat16")
+        training = fit(learner, data, device, used == "bfloat16", report)
         train_s = round(clock() - began, 2)
-        task.finish = trained.finish
-        if keep := spec.keep_weights or task.denoise:
+        data.finish = trained.finish
+        if keep := spec.keep_weights or data.denoise:
             trained.round_weights()  # before scoring, so that the stored model gives these scores
         record = {
             "spec": spec.to_dict(),
-            "classes": task.classes,
-            "split_by_time": task.split_by_time,
-            "n_train": len(task.train),
-            "n_validation": len(task.validation),
+            "classes": data.classes,
+            "split_by_time": data.split_by_time,
+            "n_train": len(data.train),
+            "n_validation": len(data.validation),
             "parameters": sum(p.numel() for p in model.parameters()),
             "train_s": train_s,
             **training,
-            "test_windows": [] if task.denoise else predictions.describe_windows(task.tests),
-            "tests": [_score(model, task, test) for test in task.tests],
+            "test_windows": [] if data.denoise else describe_windows(data.tests),
+            "tests": [_score(model, data, test) for test in data.tests],
             "provenance": {
                 "hardware": hardware(device),
                 "device": device.type,
@@ -80,8 +69,8 @@ def train(
         return record, trained.to_bytes() if keep else None
 
 
-def _score(model: Network, task: Task, test: HeldOut) -> dict[str, Any]:
-    x, target = map(torch.from_numpy, task.test_arrays(test))
+def _score(model: Network, data: Prepared, test: HeldOut) -> dict[str, Any]:
+    x, target = map(torch.from_numpy, data.test_arrays(test))
     out = infer(model, x)
     if not out.isfinite().all():
         raise Diverged("the trained model's outputs are not finite")
@@ -101,15 +90,15 @@ def _score(model: Network, task: Task, test: HeldOut) -> dict[str, Any]:
 
         means = infer(model, x, measure).mean(0).tolist()
         result["measures"] = {n: float(f"{v:.5g}") for n, v in zip(names, means, strict=True)}
-    if task.denoise:
+    if data.denoise:
         ratios = target.square().sum(1) / (out - target).square().sum(1)
         return result | {"snr_out_db": round(10 * ratios.log10().mean().item(), 3)}
-    n = len(task.classes)
+    n = len(data.classes)
     confusion = torch.bincount(n * target + out.argmax(1), minlength=n * n).view(n, n)
     result["confusion"] = confusion.tolist()
-    result["predicted"] = predictions.to_text(out.argmax(1).tolist())
-    if embed := task.spec.embed:
-        tsne = embed == "all" or (embed is True and test is task.tests[0])
+    result["predicted"] = to_text(out.argmax(1).tolist())
+    if embed := data.spec.embed:
+        tsne = embed == "all" or (embed is True and test is data.tests[0])
         result |= _geometry(lambda rows: infer(model, x[rows], model.embed), target.numpy(), tsne)
     return result
 

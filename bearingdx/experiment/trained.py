@@ -1,27 +1,23 @@
 """A model with all that it needs to read new windows, and its one-file format."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import safetensors
-import safetensors.torch
 import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from bearingdx.data.augment import Batch
 from bearingdx.errors import UserError, check_choice
+from bearingdx.experiment import weights
 from bearingdx.experiment.device import EXCLUSIVE
+from bearingdx.experiment.prepared import Kinematics, apply_step, standardise
 from bearingdx.experiment.spec import Spec
-from bearingdx.experiment.task import standardise
 from bearingdx.models import Network, model_class
 from bearingdx.models.custom import as_network
-
-FORMAT = 1
+from bearingdx.signal.geometry import Orders
 
 
 def build(spec: Spec, n_classes: int) -> Network:
@@ -30,12 +26,6 @@ def build(spec: Spec, n_classes: int) -> Network:
     with EXCLUSIVE:
         torch.default_generator.manual_seed(spec.seed)
         return as_network(maker, n_classes, spec.window, **spec.options)
-
-
-def denoises(spec: Spec) -> bool:
-    """Whether the spec's model returns windows rather than class scores."""
-    maker = model_class(spec.model) if isinstance(spec.model, str) else spec.model
-    return getattr(maker, "task", None) == "denoise"
 
 
 def infer(model: nn.Module, x: Tensor, call: Callable[[Tensor], Tensor] | None = None) -> Tensor:
@@ -73,7 +63,20 @@ class FineTuned(Network):
 
 @dataclass
 class Trained:
-    """A model, with its spec, class names, sample rate, scaling and denoiser."""
+    """A model, with all that it needs to read new windows.
+
+    Attributes
+    ----------
+    spec : Spec
+    model : Network
+    classes : list of str
+        In the order of the model's outputs.
+    fs : float
+        The sample rate that it reads, in Hz.
+    scale : (float, float)
+        The offset and divisor of "global" scaling.
+    denoiser : Network or None
+    """
 
     spec: Spec
     model: Network
@@ -82,29 +85,64 @@ class Trained:
     scale: tuple[float, float] = (0.0, 1.0)
     denoiser: Network | None = None
 
-    def finish(self, x: Batch) -> Batch:
+    def finish(self, x: Batch, known: Kinematics) -> Batch:
         """Scaled windows, through the denoiser and the feature step, if there are any."""
         if self.denoiser is not None:
             x = infer(self.denoiser, torch.from_numpy(x)).numpy()
         if self.spec.features:
             from bearingdx.data.features import FEATURES
 
-            check_choice("features", self.spec.features, FEATURES)
-            x = FEATURES[self.spec.features](x, self.fs)
+            if not callable(self.spec.features):
+                check_choice("features", self.spec.features, FEATURES)
+            x = apply_step(self.spec.features, FEATURES, known, x, self.fs)
         return x
 
-    def inputs(self, windows: ArrayLike) -> Tensor:
-        """What the model is shown of raw windows: scaled, and then finished."""
-        x = np.asarray(windows, np.float32)
-        offset, divisor = standardise(x, self.spec, self.scale)
-        return torch.from_numpy(self.finish((x - offset) / divisor))
+    def inputs(
+        self, windows: ArrayLike, rpm: ArrayLike = np.nan, orders: ArrayLike = np.nan
+    ) -> Tensor:
+        """What the model is shown of raw windows: scaled, denoised, and made into features.
 
-    def predict(self, windows: ArrayLike) -> NDArray[np.float32]:
-        """Class probabilities for raw windows at `fs`; from a denoiser, the cleaned windows."""
+        Parameters
+        ----------
+        windows, rpm, orders
+            As for `predict`.
+
+        Returns
+        -------
+        Tensor
+            One row for each window.
+        """
+        x = np.asarray(windows, np.float32)
+        known = {
+            "rpm": np.broadcast_to(np.asarray(rpm, float), len(x)),
+            "orders": np.broadcast_to(np.asarray(orders, float), (len(x), len(Orders._fields))),
+        }
+        offset, divisor = standardise(x, self.spec, self.scale)
+        return torch.from_numpy(self.finish((x - offset) / divisor, known))
+
+    def predict(
+        self, windows: ArrayLike, rpm: ArrayLike = np.nan, orders: ArrayLike = np.nan
+    ) -> NDArray[np.float32]:
+        """Apply the model to raw windows.
+
+        Parameters
+        ----------
+        windows : array, shape (n, spec.window)
+            At the rate `fs`.
+        rpm : float, or array of shape (n,)
+            The shaft speed, for features that ask for it.
+        orders : Orders, or array of shape (n, 4)
+            The fault orders, likewise.
+
+        Returns
+        -------
+        array
+            Class probabilities, shape (n, n_classes); from a denoiser, the cleaned windows.
+        """
         x = np.atleast_2d(np.asarray(windows, np.float32))
         if x.shape[1:] != (self.spec.window,) or not len(x) or not np.isfinite(x).all():
             raise UserError(f"This model takes finite windows of {self.spec.window} samples.")
-        out = infer(self.model, self.inputs(x))
+        out = infer(self.model, self.inputs(x, rpm, orders))
         if self.model.task == "denoise":
             offset, divisor = standardise(x, self.spec, self.scale)
             return out.numpy() * divisor + offset
@@ -112,50 +150,54 @@ class Trained:
 
     def round_weights(self) -> None:
         """Round the parameters to the half precision that they are stored in."""
-        for parameter in self._parts().parameters():
+        for parameter in self.parts().parameters():
             parameter.data.copy_(parameter.data.half())
 
     def to_bytes(self) -> bytes:
         """The safetensors file. It holds no code and no pickle."""
-        parts = self._parts()
+        parts = self.parts()
         tensors = {k: v.detach().cpu().contiguous().clone() for k, v in parts.state_dict().items()}
         tensors |= {name: tensors[name].half() for name, _ in parts.named_parameters()}
-        about = {"format": FORMAT, "spec": self.spec.to_dict(), "classes": self.classes}
-        about |= {"fs": self.fs, "scale": self.scale}
-        return safetensors.torch.save(tensors, {"bearingdx": json.dumps(about)})
+        about = {"spec": self.spec.to_dict(), "classes": self.classes}
+        return weights.to_bytes(tensors, about | {"fs": self.fs, "scale": self.scale})
 
     @classmethod
     def from_bytes(cls, content: bytes, spec: Spec | None = None, name: str = "") -> "Trained":
         """Read `to_bytes`. A model that is not part of the package needs its `spec`."""
         try:
-            tensors = safetensors.torch.load(content)
-            header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-            about: dict[str, Any] = json.loads(header["__metadata__"]["bearingdx"])
-            if about["format"] > FORMAT:
-                raise ValueError("a newer bearingdx wrote it")
-            spec, n = spec or Spec.from_dict(about["spec"]), len(about["classes"])
+            tensors, about = weights.from_bytes(content)
+            spec = spec or Spec.from_dict(about["spec"])
+            n_classes = len(about["classes"])
             with EXCLUSIVE, torch.random.fork_rng(devices=[]):
-                model = build(spec, n)
-                denoiser = build(spec.pretrained, n) if spec.pretrained else None
+                model = build(spec, n_classes)
+                denoiser = build(spec.pretrained, n_classes) if spec.pretrained else None
             trained = cls(spec, model, about["classes"], about["fs"], about["scale"], denoiser)
-            trained._parts().eval().load_state_dict(tensors)
-        except (
-            safetensors.SafetensorError,
-            KeyError,
-            TypeError,
-            ValueError,
-            RuntimeError,
-        ) as error:
+            if about["format"] == 1:
+                weights.check_unsummed(tensors, trained.parts())
+            trained.parts().eval().load_state_dict(tensors)
+        except Exception as error:  # each library has its own errors for a damaged file
             raise UserError(
-                f"{name or 'This'} is not a whole model saved by this bearingdx ({error})."
+                f"{name or 'This'} is not a whole model saved by this bearingdx ({error}). "
+                "Copy it again, or train it again."
             ) from error
         return trained
 
     @classmethod
     def load(cls, path: str | Path) -> "Trained":
-        """Read a file written by ``bearingdx train --save``."""
+        """Read a saved model.
+
+        Parameters
+        ----------
+        path : path
+            A file written by ``bearingdx train --save``. A damaged one is refused.
+
+        Returns
+        -------
+        Trained
+        """
         return cls.from_bytes(Path(path).read_bytes(), name=str(path))
 
-    def _parts(self) -> nn.Module:
+    def parts(self) -> nn.Module:
+        """The model and its denoiser, as one module."""
         extra = {} if self.denoiser is None else {"denoiser": self.denoiser}
         return nn.ModuleDict({"model": self.model, **extra})

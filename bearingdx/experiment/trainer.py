@@ -1,7 +1,7 @@
 """The one training loop."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from copy import deepcopy
 from typing import Any
@@ -12,12 +12,14 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
+from bearingdx.experiment.prepared import CHUNK_SAMPLES, Prepared
 from bearingdx.experiment.spec import Spec
 from bearingdx.experiment.step import Step
-from bearingdx.experiment.task import CHUNK_SAMPLES, Task
 from bearingdx.experiment.trained import infer
 from bearingdx.models import Network
 from bearingdx.models.custom import Estimator
+
+WARM_UP_SHARE = 0.05  # of the steps, under the cosine schedule
 
 
 class Diverged(ArithmeticError):
@@ -32,24 +34,35 @@ def epoch_sizes(spec: Spec, n_train: int) -> list[int]:
     return [n_train + (n_train % spec.batch_size == 1)] * spec.epochs
 
 
-def fit(model: Network, task: Task, device: torch.device, bfloat16: bool = False) -> dict[str, Any]:
-    """Train a model in place. Returns its curves, the steps taken and whether it levelled off."""
-    spec = task.spec
+def fit(
+    model: Network,
+    data: Prepared,
+    device: torch.device,
+    bfloat16: bool = False,
+    report: Callable[[float], None] = lambda share: None,
+) -> dict[str, Any]:
+    """Train a model in place. Returns its curves, the steps taken and whether it levelled off.
+
+    After each step, `report` is given the share of the steps that is done.
+    """
+    spec = data.spec
     if isinstance(model, Estimator):
-        arrays = task.arrays(task.train, spec.snr_db, task.rng("train"), augment=spec.augment)
+        arrays = data.arrays(data.train, spec.snr_db, data.rng("train"), augment=spec.augment)
         model.fit(torch.from_numpy(arrays[0]), torch.from_numpy(arrays[1]), spec.seed)
         return {"history": {}, "steps": 0, "converged": True}
 
     validation = None
-    if len(task.validation):
+    if len(data.validation):
         level = spec.snr_db if spec.val_snr_db is None else spec.val_snr_db
-        arrays = task.arrays(task.validation, level, task.rng("validation"))
+        arrays = data.arrays(data.validation, level, data.rng("validation"))
         validation = [torch.from_numpy(array).to(device) for array in arrays]
-    sizes = epoch_sizes(spec, len(task.train))
-    total = sum(-(-size // spec.batch_size) for size in sizes)
-    batches = _Batches(task, device)
+    sizes = epoch_sizes(spec, len(data.train))
+    total = sum(math.ceil(size / spec.batch_size) for size in sizes)
+    batches = _Batches(data, device)
     history: dict[str, list[float]] = {}
-    done, best_epoch, best_score, best_state = 0, 0, (-math.inf, -math.inf), None
+    done = best_epoch = 0
+    best_score = (-math.inf, -math.inf)
+    best_state = None
     settings = {name: getattr(spec, name) for name in ("lr", "optimiser", "weight_decay", "seed")}
     with closing(Step(model, device, bfloat16=bfloat16, **settings)) as step:
         for epoch, size in enumerate(sizes):
@@ -59,6 +72,7 @@ def fit(model: Network, task: Task, device: torch.device, bfloat16: bool = False
                 step.set_rate(_rate(spec, epoch, done, total))
                 step(x, target)
                 done += 1
+                report(done / total)
             scores = {"loss": step.loss_sum.item() / size}
             if not math.isfinite(scores["loss"]):
                 raise Diverged(f"the loss was {scores['loss']} in epoch {epoch + 1}")
@@ -69,7 +83,8 @@ def fit(model: Network, task: Task, device: torch.device, bfloat16: bool = False
                 history.setdefault(name, []).append(float(f"{value:.5g}"))
             score = scores.get("val_accuracy", 0), -scores.get("val_loss", 0)
             if score > best_score:
-                best_epoch, best_score = epoch, score
+                best_epoch = epoch
+                best_score = score
                 best_state = deepcopy(model.state_dict()) if spec.select == "best" else None
             if spec.patience and epoch - best_epoch >= spec.patience:
                 break
@@ -81,7 +96,7 @@ def fit(model: Network, task: Task, device: torch.device, bfloat16: bool = False
 def _rate(spec: Spec, epoch: int, done: int, total: int) -> float:
     """The share of the initial learning rate in force."""
     if spec.schedule == "cosine":
-        warm_up = min((done + 1) / (0.05 * total), 1)
+        warm_up = min((done + 1) / (WARM_UP_SHARE * total), 1)
         return warm_up * (1 + math.cos(math.pi * done / total)) / 2
     return spec.lr_factor ** (epoch // spec.lr_every) if spec.schedule == "step" else 1.0
 
@@ -109,14 +124,18 @@ def _levelled(history: dict[str, list[float]]) -> bool:
 class _Batches:
     """Shuffled training batches. Fixed inputs are made once; fresh ones a chunk at a time."""
 
-    def __init__(self, task: Task, device: torch.device) -> None:
-        self.task, self.spec, self.device = task, task.spec, device
-        self.order_rng, self.noise_rng = task.rng("order"), task.rng("train")
+    def __init__(self, data: Prepared, device: torch.device) -> None:
+        self.data = data
+        self.spec = data.spec
+        self.device = device
+        self.order_rng = data.rng("order")
+        self.noise_rng = data.rng("train")
         self.queue = np.empty(0, np.intp)
         self.fixed = None if self.spec.fresh_noise or self.spec.augment else self._make(None)
 
     def epoch(self, size: int) -> Iterator[tuple[Tensor, Tensor]]:
-        order, batch = self._draw(size), self.spec.batch_size
+        order = self._draw(size)
+        batch = self.spec.batch_size
         per_chunk = batch * max(CHUNK_SAMPLES // (batch * self.spec.window), 1)
         for which in np.split(order, range(per_chunk, size, per_chunk)):
             if self.fixed:
@@ -127,7 +146,7 @@ class _Batches:
             yield from zip(x.split(batch), target.split(batch), strict=True)
 
     def _draw(self, size: int) -> NDArray[np.intp]:
-        labels = self.task.train.labels
+        labels = self.data.train.labels
         if self.spec.balance:
             weight = 1 / np.bincount(labels)[labels]
             return self.order_rng.choice(len(labels), size, p=weight / weight.sum())
@@ -137,6 +156,6 @@ class _Batches:
         return order
 
     def _make(self, which: NDArray[np.intp] | None) -> list[Tensor]:
-        task, spec = self.task, self.spec
-        arrays = task.arrays(task.train, spec.snr_db, self.noise_rng, which, spec.augment)
+        data, spec = self.data, self.spec
+        arrays = data.arrays(data.train, spec.snr_db, self.noise_rng, which, spec.augment)
         return [torch.from_numpy(array).to(self.device) for array in arrays]

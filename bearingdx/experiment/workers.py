@@ -1,22 +1,17 @@
 """Where runs are carried out: in this process, on every core, on a GPU, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+import traceback
+import warnings
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from typing import Any
 
 from bearingdx import settings
 from bearingdx.errors import UserError
-from bearingdx.experiment.device import pick_device
 
 RUNS_PER_GPU = 4  # one of these small networks leaves most of a card idle
-
-
-class Pool(NamedTuple):
-    """A way to start a job, and the number of jobs to keep going at once."""
-
-    submit: Callable[..., Future]
-    size: Callable[[], int]
+Job = Callable[[], Any]
+Outcomes = Generator[tuple[int, Any], None, None]
 
 
 def count(workers: int | None = None) -> int:
@@ -25,48 +20,55 @@ def count(workers: int | None = None) -> int:
 
     given = str(workers if workers is not None else settings.workers())
     if not given:
-        return RUNS_PER_GPU if pick_device().type == "cuda" else cpu_count()
+        return RUNS_PER_GPU if _has_gpu() else cpu_count()
     if not given.isdecimal() or int(given) < 1:
         raise UserError(f"The number of workers must be 1 or more, not {given}.")
     return int(given)
 
 
-def _at_once(job: Callable[..., Any], *arguments: Any) -> Future:
-    future: Future = Future()
+def carry_out(jobs: Sequence[Job], workers: int | None, scheduler: str | None) -> Outcomes:
+    """As each job ends, its position and its result or error. Closing this stops the others."""
+    if address := scheduler or settings.scheduler():
+        return _on_cluster(jobs, address)
+    return _here(jobs, max(min(count(workers), len(jobs)), 1))
+
+
+def _has_gpu() -> bool:
+    from bearingdx.experiment.device import pick_device
+
+    return pick_device().type == "cuda"
+
+
+def _attempt(position: int, job: Job, is_elsewhere: bool) -> tuple[int, Any]:
     try:
-        future.set_result(job(*arguments))
+        return position, job()
     except Exception as error:
-        future.set_exception(error)
-    return future
+        if is_elsewhere and not isinstance(error, UserError):  # a traceback does not travel
+            error.add_note(traceback.format_exc())
+        return position, error
 
 
-@contextmanager
-def pool(n_jobs: int, workers: int | None, scheduler: str | None) -> Iterator[Pool]:
-    """Workers for a sweep; a `scheduler` address, or ``BEARINGDX_SCHEDULER``, selects Dask."""
-    size = min(count(workers), n_jobs)
-    if scheduler := scheduler or settings.scheduler():
-        with _cluster(scheduler) as cluster:
-            yield cluster
-    elif size == 1:
-        yield Pool(_at_once, lambda: 1)
-    elif pick_device().type == "cuda":
-        with ThreadPoolExecutor(size) as threads:
-            yield Pool(threads.submit, lambda: size)
-    else:
-        from joblib.externals.loky import get_reusable_executor
+def _here(jobs: Sequence[Job], size: int) -> Outcomes:
+    from joblib import Parallel, delayed
 
-        def processes() -> Any:  # asked for anew each time: one that a crash broke is replaced
-            return get_reusable_executor(size, timeout=30)
-
-        try:
-            yield Pool(lambda *job: processes().submit(*job), lambda: size)
-        except BaseException:
-            processes().shutdown(kill_workers=True)
-            raise
+    backend = "threading" if size == 1 or _has_gpu() else "loky"
+    options = {"batch_size": 1, "pre_dispatch": "n_jobs", "max_nbytes": None}
+    parallel = Parallel(size, backend, return_as="generator_unordered", **options)
+    ended = parallel(delayed(_attempt)(i, job, backend == "loky") for i, job in enumerate(jobs))
+    try:
+        for outcome in ended:  # noqa: UP028 (`yield from` would close it, with its warning)
+            yield outcome
+    except BrokenExecutor as error:
+        raise UserError(
+            "A worker process died, most likely for want of memory. The finished runs are stored: "
+            "run again with fewer workers (BEARINGDX_WORKERS)."
+        ) from error
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # that jobs were cancelled
+            ended.close()
 
 
-@contextmanager
-def _cluster(address: str) -> Iterator[Pool]:
+def _on_cluster(jobs: Sequence[Job], address: str) -> Outcomes:
     try:
         import dask
         from distributed import Client
@@ -79,6 +81,13 @@ def _cluster(address: str) -> Iterator[Pool]:
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}),
         Client(address, timeout=10, set_as_default=False) as client,
     ):
-        yield Pool(
-            client.get_executor(pure=False).submit, lambda: sum(client.nthreads().values()) + 1
-        )
+        executor = client.get_executor(pure=False)
+        waiting = list(range(len(jobs)))
+        running: dict[Future, int] = {}
+        while waiting or running:
+            while waiting and len(running) <= sum(client.nthreads().values()):
+                position = waiting.pop(0)
+                running[executor.submit(_attempt, position, jobs[position], True)] = position
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                position = running.pop(future)
+                yield (position, future.exception()) if future.exception() else future.result()

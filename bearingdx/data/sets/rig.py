@@ -45,7 +45,10 @@ DATASETS = [
         name="rig",
         title="Simulated five-state rig",
         fs=RIG.fs,
-        states=tuple(State(label, label, RIG.rpm, RIG.rpm, bearing=label) for label in FLAWS),
+        states=tuple(
+            State(label, label, RIG.rpm, RIG.rpm, label, orders=RIG.bearing.orders)
+            for label in FLAWS
+        ),
         read=_read,
         load_unit="rpm",
         simulated=True,
