@@ -8,10 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bearingdx.experiment import Spec, preset
+from bearingdx.experiment import Prepared, Spec, prepare, preset
 from bearingdx.experiment.device import precision
-from bearingdx.experiment.task import Task, source
-from bearingdx.experiment.trained import Trained, build, denoises
+from bearingdx.experiment.trained import Trained, build
 from bearingdx.experiment.trainer import fit
 from benchmarks.harness import Ratio, race, with_mean
 from benchmarks.plain.networks import TWINS, loss
@@ -20,11 +19,11 @@ CPU = torch.device("cpu")
 SLOW = ("ghostnet", "resnet18", "mobilenet_v2")  # these get 4 batches to an epoch, the others 12
 
 
-def _prepared(spec: Spec, batches: int) -> Task:
+def _prepared(spec: Spec, batches: int) -> Prepared:
     """A task cut down to some batches, whose inputs are made beforehand, for both sides."""
-    dataset, states = source(spec)
-    task = Task(spec, dataset.recordings(states), dataset.fs, denoises(spec))
-    task.finish, made = Trained(spec, None, task.classes, dataset.fs).finish, {}
+    task = prepare(spec)
+    task.finish = Trained(spec, None, task.classes, task.train.recordings[0].fs).finish
+    made = {}
     for role, n in {"train": batches, "validation": batches // 4}.items():
         windows = getattr(task, role)
         some = task.rng(role).integers(len(windows), size=n * spec.batch_size)

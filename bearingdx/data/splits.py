@@ -195,7 +195,7 @@ def _values(recordings: Sequence[Recording], labels: NDArray[np.intp], column: s
                 "For a folder, give it in recordings.csv."
             )
     for label in np.unique(labels):
-        members = np.flatnonzero(labels == label)
+        members = np.flatnonzero(labels == label).tolist()
         first = recordings[members[0]]
         own = {values[i] for i in members}
         is_lone_sound_bearing = (

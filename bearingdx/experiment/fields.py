@@ -27,15 +27,16 @@ class Fields:
     """A frozen value whose fields are checked as it is made."""
 
     def __post_init__(self) -> None:
-        for name, rule in _rules(type(self)):
+        kind: type = type(self)
+        for name, rule in _rules(kind):
             value = _plain(getattr(self, name))
             object.__setattr__(self, name, value)
             if "choices" in rule:
                 check_choice(name, value, rule["choices"])
-            if "least" in rule and not (value is None and defaults(type(self))[name] is None):
+            if "least" in rule and not (value is None and defaults(kind)[name] is None):
                 _check_count(name, value, rule["least"])
 
-    def values_of(self, part: type["Fields"]) -> dict[str, Any]:
+    def values_of(self, part: type) -> dict[str, Any]:
         """Its values for the fields of one of its parts, such as `Task`."""
         return {name: getattr(self, name) for name in defaults(part)}
 
@@ -51,8 +52,9 @@ class Fields:
         -------
         The same kind of value.
         """
+        kind: type = type(self)
         for name in changes:
-            check_choice(f"{type(self).__name__.lower()} field", name, defaults(type(self)))
+            check_choice(f"{kind.__name__.lower()} field", name, defaults(kind))
         return replace(self, **changes)
 
     def __eq__(self, other: object) -> bool:
@@ -62,14 +64,15 @@ class Fields:
         return hash(repr(self))
 
     def __repr__(self) -> str:
-        usual = defaults(type(self))
-        values = self.values_of(type(self))
+        kind: type = type(self)
+        usual = defaults(kind)
+        values = self.values_of(kind)
         shown = [f"{name}={as_text(v)!r}" for name, v in values.items() if v != usual[name]]
-        return f"{type(self).__name__}({', '.join(shown)})"
+        return f"{kind.__name__}({', '.join(shown)})"
 
 
 @cache
-def defaults(kind: type[Fields]) -> dict[str, Any]:
+def defaults(kind: type) -> dict[str, Any]:
     """Each field of a class, and its default."""
     return {
         one.name: one.default if one.default_factory is MISSING else one.default_factory()
@@ -99,7 +102,7 @@ def check_step(what: str, step: Any, names: Collection[str]) -> None:
 
 
 @cache
-def _rules(kind: type[Fields]) -> list[tuple[str, Any]]:
+def _rules(kind: type) -> list[tuple[str, Any]]:
     return [(one.name, one.metadata) for one in fields(kind)]
 
 

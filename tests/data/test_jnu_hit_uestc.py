@@ -11,7 +11,7 @@ from scipy.io import savemat
 from bearingdx.data import open_dataset
 from bearingdx.data.splits import split
 from bearingdx.errors import MissingData, UserError
-from bearingdx.experiment import preset, run
+from bearingdx.experiment import prepare, preset, run
 
 JNU_FILES = [f"{part}{rpm}_2.csv" for part in ("ib", "ob", "tb") for rpm in (600, 800, 1000)]
 JNU_FILES += [f"n{rpm}_3_2.csv" for rpm in (600, 800, 1000)]
@@ -25,7 +25,7 @@ def write_official_layouts(root, rng):
         n = 3000 * (3 if name.startswith("n") else 1)
         np.savetxt(root / "jnu" / name, rng.normal(size=n), "%.5g")
     for i in range(1, 6):
-        segments = rng.normal(size=(5, 8, 1024)).astype(np.float32 if i == 2 else np.float64)
+        segments = rng.normal(size=(40, 8, 512)).astype(np.float32 if i == 2 else np.float64)
         segments[4] = segments[1]
         np.save(root / "hit" / f"data{i}.npy", segments)
     for letter in "NIOB":
@@ -59,9 +59,22 @@ def test_hit_has_the_papers_labels_one_accelerometer_and_no_duplicates(folder):
     recordings = hit.recordings()
     labels = {r.name[:5]: hit.classes.index(r.label) for r in recordings}
     assert labels == {"data1": 0, "data2": 0, "data5": 1, "data3": 2, "data4": 3}
-    assert len(recordings) == 5 * 4
+    assert len(recordings) == 5 * 39
     expected = np.load(folder / "hit/data1.npy")[0, 2].astype(np.float32)
     np.testing.assert_array_equal(recordings[0].samples, expected)
+
+
+@pytest.mark.parametrize("fold", range(2))
+def test_hits_recording_split_keeps_each_run_of_18_segments_together(folder, fold):
+    data = prepare(preset("mlp", data="hit", split="recording", window=64, fold=fold))
+
+    def runs(windows):
+        names = [recording.name for recording, _, _ in windows.by_recording()]
+        return {(name[:5], int(name[10:-1]) // 18) for name in names}
+
+    tested = runs(data.tests[0].windows)
+    assert len(tested) == 4
+    assert not tested & (runs(data.train) | runs(data.validation))
 
 
 def test_uestc_joins_its_parts_in_order(folder):

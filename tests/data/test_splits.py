@@ -12,7 +12,9 @@ from bearingdx.errors import UserError
 def make(*layout, n=5000):
     """Recordings whose samples count up from a different million each, and their labels."""
     recordings = [
-        State(fault, fault, load, bearing=bearing).recording(1e6 * i + np.arange(n), 1, f"r{i}")
+        State(fault, fault, load, bearing=bearing, columns={"rig": bearing[0]}).recording(
+            1e6 * i + np.arange(n), 1, f"r{i}"
+        )
         for i, (fault, load, bearing) in enumerate(layout)
     ]
     faults = list(dict.fromkeys(fault for fault, *_ in layout))
@@ -74,6 +76,37 @@ def test_bearing_split_holds_out_a_bearing_at_all_loads_and_a_healthy_load():
     assert tested == [{0, 2, 3}, {1, 4, 5}]
     with pytest.raises(UserError, match="two bearings"):
         split(*make(*TWO), "bearing", window=100, hop=100)
+
+
+@given(
+    st.sampled_from(["bearing", "rig", "load"]),
+    st.integers(0, 12),
+    st.lists(
+        st.tuples(st.sampled_from(["healthy", "ball"]), st.integers(0, 3), st.sampled_from("abcde"))
+    ),
+)
+def test_a_value_is_on_one_side_though_it_has_two_classes(how, fold, more):
+    layout = [("healthy", 0, "a"), ("healthy", 1, "b"), ("ball", 2, "b"), ("ball", 0, "a"), *more]
+    parts = split(*make(*layout, n=200), how, window=20, hop=20, fold=fold)
+    column = 1 if how == "load" else 2
+    tested, seen = (
+        {layout[i][column] for windows in side for i in sources(windows)}
+        for side in ([parts.test], [parts.train, parts.validation])
+    )
+    assert tested and not tested & seen
+    assert set(parts.train.labels) == {0, 1}
+
+
+def test_the_folds_hold_out_every_rig_even_one_that_lacks_a_class():
+    layout = [(fault, 0, rig) for rig in "ab" for fault in ("healthy", "ball")] + [("ball", 0, "c")]
+    tests = [split(*make(*layout), "rig", window=99, hop=99, fold=k).test for k in range(3)]
+    assert list(map(sources, tests)) == [{0, 1}, {2, 3}, {4}]
+
+
+def test_a_lone_healthy_bearing_that_fails_later_is_not_split_by_load():
+    layout = [("healthy", 0, "a"), ("healthy", 1, "a"), ("ball", 0, "a"), ("ball", 0, "b")]
+    with pytest.raises(UserError, match="two bearings"):
+        split(*make(*layout), "bearing", window=100, hop=100)
 
 
 def test_recording_split_keeps_files_and_their_copies_whole():

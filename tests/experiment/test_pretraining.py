@@ -7,9 +7,8 @@ import pytest
 
 from bearingdx.data import State
 from bearingdx.errors import UserError
-from bearingdx.experiment import preset
+from bearingdx.experiment import prepare, preset
 from bearingdx.experiment.record import train
-from bearingdx.experiment.task import Task
 from bearingdx.models.baselines.cae import CAE
 
 SMALL = {"window": 64, "hop": 32, "epochs": 2}
@@ -17,7 +16,7 @@ LENGTH = 64 * 30
 
 
 def recordings(make):
-    return [State(name, name).recording(make(i), 1000, name) for i, name in enumerate("ab")]
+    return [State(name, name).recording(make(i), 12_000, name) for i, name in enumerate("ab")]
 
 
 @pytest.mark.parametrize("split", ["random", "time"])
@@ -32,8 +31,8 @@ def test_no_test_window_reaches_pretraining(split, monkeypatch):
         return loss(self, x, target)
 
     monkeypatch.setattr(CAE, "loss", watched)
-    train(inner, ramps, 1000)
-    task, seen = Task(spec.but(pretrained=inner), ramps, 1000, False), np.concatenate(seen)
+    train(inner, ramps, 12_000)
+    task, seen = prepare(spec.but(pretrained=inner), ramps), np.concatenate(seen)
     tested = task.tests[0].windows.take()
     assert {*seen[:, 0]} == {*task.train.starts, *task.validation.starts}
     assert len(tested) >= 10
@@ -45,7 +44,7 @@ def test_the_autoencoder_does_not_depend_on_test_samples():
     spec = preset("rcdae", split="time", **SMALL)
     real = recordings(lambda i: np.random.default_rng(i).standard_normal(LENGTH))
     weights = [
-        train(spec, [replace(r, samples=r.samples * gain) for r in real], 1000)[1]
+        train(spec, [replace(r, samples=r.samples * gain) for r in real], 12_000)[1]
         for first_changed in (LENGTH, 9 * LENGTH // 10, 0)
         for gain in [np.where(np.arange(LENGTH) < first_changed, 1, -3).astype(np.float32)]
     ]

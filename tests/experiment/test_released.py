@@ -10,6 +10,7 @@ import pytest
 import safetensors.torch
 import torch
 
+from bearingdx.errors import UserError
 from bearingdx.experiment import Spec, Trained, load_model, run, store
 from bearingdx.models import model_names
 from bearingdx.settings import book_root, store_dir
@@ -37,6 +38,13 @@ def test_a_released_model_gives_the_same_votes(name, old_store):
         chances = model.predict(MADE["windows"]())
         np.testing.assert_allclose(chances, expected, atol=1e-4)
         assert list(chances.argmax(1)) == list(np.argmax(expected, 1))
+
+
+@pytest.mark.parametrize("name", ["network", "forest"])
+def test_a_released_model_whose_second_half_is_zeroed_is_refused(name):
+    content = (RELEASED / f"{SPECS[name].key}.safetensors").read_bytes()
+    with pytest.raises(UserError, match="not a whole model"):
+        Trained.from_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
 
 
 @pytest.mark.filterwarnings("ignore:.*clipped")

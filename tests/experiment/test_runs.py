@@ -18,6 +18,7 @@ from bearingdx.experiment import (
     grid,
     load_model,
     plan,
+    prepare,
     preset,
     rows_of,
     run,
@@ -25,7 +26,6 @@ from bearingdx.experiment import (
     store,
     sweep,
 )
-from bearingdx.experiment.task import Task
 from bearingdx.models.baselines import cnn_1d
 from bearingdx.models.papers import cnn_kan
 
@@ -42,7 +42,7 @@ def outcomes(frame):
 
 
 def forbid_training(monkeypatch):
-    monkeypatch.setattr(sweep, "train", lambda *_: pytest.fail("it trained"))
+    monkeypatch.setattr(sweep, "_work", lambda *_: pytest.fail("it trained"))
 
 
 def test_a_network_learns_and_is_scored_on_every_test_set():
@@ -72,12 +72,12 @@ def test_records_do_not_depend_on_the_number_of_workers():
 
 def test_rivals_are_tested_on_the_same_noisy_windows_and_scaled_by_training_data_alone():
     spec = TINY.but(scaling="global")
-    recordings = sweep.Sweep(spec, "book", retrain=True).recordings(spec)
-    a, b = (Task(s, recordings, 12_000, False) for s in (spec, spec.but(model="kan", epochs=9)))
+    recordings = list(prepare(spec).train.recordings)
+    a, b = (prepare(s, recordings) for s in (spec, spec.but(model="kan", epochs=9)))
     np.testing.assert_array_equal(a.test_arrays(a.tests[0])[0], b.test_arrays(b.tests[0])[0])
     for recording in recordings:
         recording.samples[14_000:] *= 100
-    assert Task(spec, recordings, 12_000, False).scale == a.scale
+    assert prepare(spec, recordings).scale == a.scale
 
 
 def test_scores_are_scikit_learns():
@@ -104,7 +104,7 @@ def test_an_edited_model_gets_a_new_run_but_a_speed_up_does_not(monkeypatch):
 @pytest.mark.parametrize(
     ("target", "edit"),
     [
-        ("bearingdx.experiment.task.add_noise", lambda x, snr_db, rng: x),
+        ("bearingdx.experiment.prepared.NOISES", {"white": lambda x, snr_db, rng: x}),
         ("bearingdx.experiment.trainer._rate", lambda *_: 0.5),
         ("bearingdx.data.splits._in_blocks", lambda *_: [np.arange(9)] * 3),
         ("bearingdx.data.sets.simulated.PARTS", {}),
@@ -224,8 +224,7 @@ def test_a_readers_own_module_and_estimator_run_and_are_told_apart():
 def test_a_stored_model_gives_the_recorded_confusion_matrix(model):
     spec = TINY.but(model=model, keep_weights=True, snr_db=None, scaling="global")
     recorded = run(spec)["confusion"][0]
-    recordings = sweep.Sweep(spec, "book", retrain=True).recordings(spec)
-    test = Task(spec, recordings, 12_000, False).tests[0].windows
+    test = prepare(spec).tests[0].windows
     said = load_model(spec).predict(test.take()).argmax(1)
     assert metrics.confusion_matrix(test.labels, said).tolist() == recorded
 

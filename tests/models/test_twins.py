@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from bearingdx.experiment import preset
-from bearingdx.experiment.trained import build, denoises
+from bearingdx.experiment.method import denoises
+from bearingdx.experiment.trained import build
 from benchmarks.plain.networks import TWINS, loss
 
 
