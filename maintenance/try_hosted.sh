@@ -29,7 +29,7 @@ from nbclient import execute
 
 chapter = nbformat.read("repository/book/papers/cnn_kan.ipynb", 4)
 (cell,) = (cell for cell in chapter.cells if "colab" in cell.metadata.get("tags", []))
-address = f'REPOSITORY = "{Path("repository").resolve().as_uri()}"'
+address = f'REPOSITORY = "file://localhost{Path("repository").resolve()}"'
 cell.source, count = re.subn(r'REPOSITORY = ".*?"', address, cell.source)
 assert count == 1, "the Colab cell no longer names the repository"
 pretend = """
@@ -38,8 +38,11 @@ assert not importlib.util.find_spec("bearingdx")
 sys.modules["google.colab"] = types.ModuleType("google.colab")
 """
 chapter.cells.insert(0, nbformat.v4.new_code_cell(pretend))
-execute(chapter, timeout=1800, kernel_name="python3")
-print(f"Colab's steps passed: {sum(len(cell.get('outputs', [])) for cell in chapter.cells)} outputs.")
+try:
+    execute(chapter, timeout=1800, kernel_name="python3")
+finally:  # %pip prints its errors, and raises none
+    print(*(output.get("text", "") for output in cell.outputs))
+print("Colab's steps passed.")
 PYTHON
 }
 

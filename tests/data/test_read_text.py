@@ -80,6 +80,7 @@ TIMED = {
     "local stamps": table("Zeit;a", stamps("%d.%m.%Y %H:%M:%S,%f"), X, sep=";"),
     "rate in the header": "Sample rate: 12 kHz\naccel\n" + COLUMN,
     "rate in a cell": "Sampling frequency (Hz),12000\n" + table("n,a", range(1200), X),
+    "commented header under a title": "Pump 3\n#" + CLEAN,
     "unit in words": table("Time (milli-seconds),a", T * 1e3, X),
     "unit in German": table("Zeit in Millisekunden,a", T * 1e3, X),
     "unit in Chinese": table("时间(毫秒),a", T * 1e3, X),
@@ -121,6 +122,8 @@ UNTIMED = {
     "fraction in words": table("time in thousandths of a second,a", T * 1e3, X),
     "thousands or decimals": "Sample rate: 120,000 Hz\n" + COLUMN.replace(".", ","),
     "thousands in a cell of their own": "Sample rate,120,500\n" + table("n,a", range(1200), X),
+    "thousands after a space": "Sample rate: 120, 500 Hz\n" + COLUMN,
+    "second, not the unit": table("second counter,a", range(1200), X),
     "length, not a step": "Time interval: 2 s\n" + COLUMN,
     "full scale, not a rate": "FS: 500 mV\n" + COLUMN,
 }

@@ -43,7 +43,7 @@ _SETTING = re.compile(
     rf"(?<![a-z])(?:(?P<rate>{_RATE_KEY})|{_STEP_KEY})(?![a-z])"
     r"(?P<before>[^\d\t\n:=]{0,24})[ \t:=]*(?:CH\d: *)?"
     r"(?<![-.])(?P<number>\d+(?:[.,']\d+|[ \xa0\u202f]\d{3}(?=[\d ]*hz))*(?:e[-+]?\d+)?)"
-    r"(?=\.?[ \t(\[]*(?P<after>[^\t\n,;)\]]*))",
+    r"(?=(?:[ ,;\"]*(?=\d)|\.?[ \t(\[]*)(?P<after>[^\t\n,;)\]]*))",
     re.IGNORECASE | re.MULTILINE,
 )
 _AXIS_UNIT = re.compile(r"(?<![a-z])(?:horizontal|time|[xh])[ _]?units?[ \t:=]+([^\s,;]+)", re.I)
@@ -94,8 +94,12 @@ def time_unit(label: str) -> float | None:
     words = _words(label)
     for before, word in zip(["", *words], words, strict=False):
         unit = seconds_in(f"{before} {word}") or seconds_in(word)
-        if unit == 1 and before not in {"", "t", "in", *_TIME_WORDS}:
-            return None  # such as "thousandths of a second"
+        if (
+            unit == 1
+            and before not in {"t", "in", *_TIME_WORDS}
+            and set(words) - _TIME_WORDS != {word}
+        ):
+            return None  # such as "thousandths of a second", or "second sensor"
         if unit:
             return unit
     return None

@@ -22,7 +22,7 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 STAMP = re.compile(
     r"(?:\d[\w ./-]*[ T])?(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)(?:Z| ?[-+][\d:]+| [AP]M)?"
 )
-_MISSING = re.compile(r"[-+]?(nan|inf\w*|n/?a|null|none|#[A-Z/0]+[!?]?|\(\d\S*\)|\d\S*-)", re.I)
+_MISSING = re.compile(r"[-+]?(nan|inf\w*|n/?a|null|none|#n/a|#[A-Z/0]+[!?]|\(\d\S*\)|\d\S*-)", re.I)
 _UNIT = re.compile(r"[\[(].*[\])]|m?[gv]|volts?|m?m/s.*|pa|k?hz|units?|-", re.I)
 
 
