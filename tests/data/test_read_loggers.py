@@ -43,6 +43,13 @@ def test_every_sample_that_was_logged_keeps_its_value_and_its_place(load, jitter
     assert f" {np.sum(~kept)} dropped" in signal.notes[0]
 
 
+def test_many_dropped_samples_do_not_lower_the_rate(load):
+    kept = TICKS % 9 != 3
+    signal = load(TICKS[kept], X[kept])
+    assert signal.fs == FS
+    np.testing.assert_array_equal(signal.samples[kept], X[kept])
+
+
 STAMPS = {
     "slight": np.random.default_rng(2).normal(0, 0.05, N),
     "heavy": np.random.default_rng(2).uniform(-0.5, 0.5, N),
@@ -58,6 +65,11 @@ def test_jitter_in_the_stamps_changes_no_sample(load, kind):
     np.testing.assert_array_equal(signal.samples, X)
 
 
+def test_heavy_jitter_in_coarse_stamps_is_not_taken_for_dropped_samples(load):
+    signal = load(TICKS + STAMPS["heavy"], X, decimals=4)
+    assert (signal.fs, len(signal.samples)) == (FS, N)
+
+
 def test_a_loop_that_wanders_is_resampled_at_its_true_times(load):
     ticks = np.r_[0, np.cumsum(np.random.default_rng(3).uniform(0.7, 1.3, N))]
     signal = load(ticks, np.sin(2 * np.pi * 50 * ticks / FS))
@@ -68,9 +80,10 @@ def test_a_loop_that_wanders_is_resampled_at_its_true_times(load):
 
 
 @pytest.mark.parametrize("decimals", [6, 3])
-def test_a_long_gap_is_refused_with_its_place(load, decimals):
+@pytest.mark.parametrize("gap", [MAX_GAP + 5, 50 * N])
+def test_a_long_gap_is_refused_with_its_place(load, decimals, gap):
     with pytest.raises(UserError, match="gap at line 1002"):
-        load(TICKS + (MAX_GAP + 5) * (TICKS >= 1000), X, decimals)
+        load(TICKS + gap * (TICKS >= 1000), X, decimals)
 
 
 def test_frequent_pauses_are_batches_only_if_the_given_rate_says_so(load):

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from bearingdx.data.files import formats
 from bearingdx.data.files.channel import Channel, check_size
-from bearingdx.data.files.clock import RATE_TOLERANCE, on_even_grid
+from bearingdx.data.files.clock import on_even_grid
+from bearingdx.data.files.grid import RATE_TOLERANCE
 from bearingdx.errors import UserError, is_out_of_memory
 
 __all__ = ["RATE_TOLERANCE", "Signal", "read", "read_channels"]

@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 
 from bearingdx.data.files import labels
 from bearingdx.data.files.channel import Channel
-from bearingdx.data.files.grid import Grid, counter_grid, time_grid
+from bearingdx.data.files.grid import RATE_TOLERANCE, Grid, counter_grid, time_grid
 from bearingdx.errors import UserError
 
-RATE_TOLERANCE = 0.01  # two rates this close are the same rate
 HOW_TO_GIVE = "with --fs (fs= in Python)"
 
 

@@ -10,8 +10,9 @@ from bearingdx.errors import UserError
 
 Array = NDArray[np.float64]
 
+RATE_TOLERANCE = 0.01  # two rates this close are the same rate
 MAX_GAP = 20  # samples lost in a row that are still filled in
-MAX_LOST = 0.05  # the share of all samples that may be
+MAX_PAUSED = 0.05  # the share of a recording that pauses may take
 EVEN = 0.05  # steps within this share of their mean need no remark
 DRIFT = 1e-3  # nor do times that leave a straight line by this share of their span
 MIN_TICKS = 30  # a clock that moves fewer times than this is too coarse to give a rate
@@ -63,7 +64,8 @@ def _resolution(t: Array) -> Array:
 def _even_grid(t: Array, steps: Array) -> Grid | None:
     """The grid of times that are even, or are only as uneven as their rounding explains."""
     span = t[-1] - t[0]
-    mean, shortest, longest = span / len(steps), steps.min(), steps.max()
+    mean = span / len(steps)
+    shortest, longest = steps.min(), steps.max()
     probes = np.linspace(0, len(steps), min(len(t), PROBES)).astype(int)
     grid, late = _line(probes, t[probes])
     if (1 - EVEN) * mean <= shortest and longest <= (1 + EVEN) * mean:
@@ -86,6 +88,8 @@ def _lost(steps: Array) -> NDArray[np.int_]:
     from scipy import ndimage
 
     excess = steps - 1
+    if excess.min() > -0.25 and np.abs(excess - excess.round()).max() < 0.25:  # little jitter
+        return excess.round().astype(int)
     lateness = ndimage.median_filter(np.r_[0, np.cumsum(excess)], NEIGHBOURS, mode="nearest")
     rising = ndimage.maximum_filter1d(lateness, NEIGHBOURS) - lateness > 0.5
     stretches, _ = ndimage.label(ndimage.binary_dilation(rising, iterations=NEIGHBOURS))
@@ -110,26 +114,32 @@ def _refusal(clock: Channel, cause: str, at: int, usual: float, advice: str = ""
 
 
 def _usual_step(steps: Array) -> float:
-    """The mean of the steps that are near their median; 0 if most times repeat."""
+    """The mean of the steps over which no sample seems lost; 0 if most times repeat."""
     median = np.quantile(steps, 0.5, method="lower")
-    return float(steps[np.abs(steps - median) <= 0.6 * abs(median)].mean())
+    reach = 0.6 * abs(median)
+    if median > 0 and np.mean(steps < median - reach) > 0.01:  # then long steps are jitter too
+        return float(steps[steps <= PAUSE * median].mean())
+    return float(steps[np.abs(steps - median) <= reach].mean())
 
 
 def _slots(clock: Channel, steps: Array, expected: float | None) -> NDArray[np.int_]:
     """The number of each sample, counting those that were lost. Refuses a long gap."""
-    mean, usual, longest = steps.mean(), _usual_step(steps), int(np.argmax(steps))
-    confirmed = expected is not None and abs(mean / expected - 1) < 0.01
-    if usual <= 0 or (confirmed and mean > (1 + MAX_LOST) * usual):  # stamped a batch at a time
+    usual = _usual_step(steps)
+    longest = int(np.argmax(steps))
+    mean = (steps.sum() - steps[longest]) / max(len(steps) - 1, 1)  # of the other steps
+    confirmed = expected is not None and abs(mean / expected - 1) < RATE_TOLERANCE
+    many_are_long = usual < (1 - MAX_PAUSED) * mean
+    if usual <= 0 or (confirmed and many_are_long):  # samples were stamped a batch at a time
         if steps[longest] - np.median(steps[steps > mean]) > MAX_GAP * mean:
             raise _refusal(clock, "has a gap", longest, mean)
         return np.arange(len(steps) + 1)
     pauses = steps[steps > PAUSE * usual] - usual
-    if pauses.sum() > MAX_LOST * steps.sum() and len(pauses) > max(1, len(steps) / 100):
+    if pauses.sum() > MAX_PAUSED * steps.sum() and len(pauses) > max(1, len(steps) / 100):
         advice = " If whole batches were stamped at once, give the sample rate."
         raise _refusal(clock, "pauses too often, as", longest, usual, advice)
-    if pauses.sum() > MAX_LOST * steps.sum() or round(steps[longest] / usual) - 1 > MAX_GAP:
+    if pauses.sum() > MAX_PAUSED * steps.sum() or round(steps[longest] / usual) - 1 > MAX_GAP:
         raise _refusal(clock, "has a gap", longest, usual)
-    if mean * (1 - MAX_LOST) > usual:  # the long steps are too many to be losses
+    if many_are_long and _resolution(clock.values[:PROBES]).max() > usual / 2:  # by rounding
         return np.arange(len(steps) + 1)
     return np.r_[0, np.cumsum(1 + _lost(steps / usual))]
 
@@ -166,7 +176,8 @@ def time_grid(clock: Channel, expected: float | None = None) -> Grid | None:
     """
     t = clock.values
     steps = np.diff(t)
-    mean, shortest = (t[-1] - t[0]) / len(steps), steps.min()
+    mean = (t[-1] - t[0]) / len(steps)
+    shortest = steps.min()
     if shortest < min(-0.75 * mean, 0) or mean < 0:  # jitter alone may take a small step back
         raise _refusal(clock, "runs backwards", int(np.argmin(steps)), _usual_step(steps))
     if shortest <= 0 and np.count_nonzero(steps) < min(MIN_TICKS, len(steps) / 2):
