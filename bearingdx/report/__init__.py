@@ -21,10 +21,11 @@ _HOMES = {
     "controls": ["Choice", "Slider"],
     "diagrams": ["flow", "network"],
     "figures": ["Plots"],
+    "kurtograms": ["bearing_section", "contact_sheet", "demodulation", "kurtogram_map", "outline"],
     "page": ["say", "source"],
     "scoreboard": ["show_verdicts", "summaries"],
     "theme": ["PALETTE", "Style"],
-    "intervals": ["Estimate", "difference", "estimate"],
+    "intervals": ["Estimate", "difference", "estimate", "wilson"],
     "selection": ["select"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]

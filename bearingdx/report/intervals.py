@@ -89,7 +89,18 @@ def number(x: float, spec: str) -> str:
 
 
 def wilson(percent: float, n: float) -> Estimate:
-    """Wilson's 95% interval for a percentage of `n` independent trials."""
+    """Wilson's 95% interval for a percentage.
+
+    Parameters
+    ----------
+    percent : float
+    n : float
+        The number of independent trials.
+
+    Returns
+    -------
+    Estimate
+    """
     share = percent / 100
     pull = Z**2 / n
     centre = (share + pull / 2) / (1 + pull)
