@@ -17,8 +17,11 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "animation": ["turning_bearing"],
     "chapter": ["Chapter"],
     "controls": ["Choice", "Slider"],
+    "diagnosis.box": ["UploadBox"],
+    "diagnosis.page": ["framed"],
     "diagrams": ["flow", "network"],
     "figures": ["Plots"],
     "page": ["say", "source"],

@@ -13,13 +13,28 @@ _STYLE = (
 
 
 def turning_bearing(bearing: Bearing, fault: str, turn_s: float = 6.0) -> str:
-    """HTML for a bearing whose shaft turns once in `turn_s`, with a flash at each impact.
+    """A turning bearing, with a flash at each impact.
 
     Every part moves at the rate that `Bearing.orders` gives, and the flash has a clock of its own,
     so the two stay in step only because those rates are right.
+
+    Parameters
+    ----------
+    bearing : Bearing
+        The geometry.
+    fault : {"inner", "outer", "ball"}
+        The part that has the spall.
+    turn_s : float
+        The time that one turn of the shaft takes on the screen, in seconds.
+
+    Returns
+    -------
+    str
+        HTML for `Chapter.figure`.
     """
     check_choice("fault", fault, ("inner", "outer", "ball"))
-    orders, radius = bearing.orders, 100 * bearing.ball / bearing.pitch
+    orders = bearing.orders
+    radius = 100 * bearing.ball / bearing.pitch  # of a ball, where the pitch circle's is 100
 
     def moving(name: str, order: float, parts: str) -> str:
         way = "reverse" if order < 0 else "normal"
@@ -41,12 +56,11 @@ def turning_bearing(bearing: Bearing, fault: str, turn_s: float = 6.0) -> str:
     ball = (
         f'<circle r="{radius:.1f}" fill="#b9c2cc"/><path d="M0 0V{radius:.1f}" stroke="#4b5561"/>'
     )
-    balls = "".join(
-        f'<g transform="rotate({360 * i / bearing.n_elements:.2f}) translate(0 100)">'
-        + moving("turn", -orders.ball / 2, ball + spall("ball", radius) * (i == 0))
-        + "</g>"
-        for i in range(bearing.n_elements)
-    )
+    balls = ""
+    for i in range(bearing.n_elements):
+        marked = ball + spall("ball", radius) if i == 0 else ball
+        place = f"rotate({360 * i / bearing.n_elements:.2f}) translate(0 100)"
+        balls += f'<g transform="{place}">{moving("turn", -orders.ball / 2, marked)}</g>'
     cage = f'<circle r="100" fill="none" stroke="{GREY}" stroke-dasharray="5 4"/>{balls}'
     shaft = f'<circle r="{82 - radius:.1f}" fill="{BLUE}" opacity=".2"/>{ring(91 - radius, BLUE)}'
     shaft += f'<path d="M0 0V{82 - radius:.1f}" stroke="{BLUE}" stroke-width="4"/>'

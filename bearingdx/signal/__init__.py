@@ -2,9 +2,21 @@
 
 Time runs along the last axis, and no function changes its input. Numba loads on the first
 kurtogram, and keeps what it compiles on disk for later processes.
+
+.. data:: BEARINGS
+   :type: dict[str, Bearing]
+
+   Known bearings by name, with diameters in inches: 6205 and 6203 (the drive end and the fan end
+   of the CWRU rig), ER-10K, ER-12K, MFPT and IMS. Makers differ inside one size, so build a
+   :class:`Bearing` from your own maker's figures where you have them.
+
+.. data:: PARTS
+   :type: dict[str, str]
+
+   Each fault that :func:`diagnose` can name (inner, outer, ball, cage), and its part in words.
 """
 
-from bearingdx.signal.diagnosis import Diagnosis, diagnose
+from bearingdx.signal.diagnosis import PARTS, Diagnosis, Evidence, Line, as_orders, diagnose
 from bearingdx.signal.envelope import (
     Band,
     Demodulator,
@@ -20,14 +32,18 @@ from bearingdx.signal.packets import dtcwpt, inverse_dtcwpt
 
 __all__ = [
     "BEARINGS",
+    "PARTS",
     "Band",
     "Bearing",
     "Demodulator",
     "Diagnosis",
     "EnvelopeSpectrum",
+    "Evidence",
     "Kurtogram",
+    "Line",
     "Orders",
     "add_noise",
+    "as_orders",
     "averaged_kurtogram",
     "diagnose",
     "dtcwpt",

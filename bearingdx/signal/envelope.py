@@ -13,19 +13,25 @@ from bearingdx.signal.arrays import check_rate, check_signal, normalise
 
 
 class Band(NamedTuple):
-    """A range of frequencies. The best bands of a batch of kurtograms hold arrays."""
+    """A range of frequencies. The best bands of a batch of kurtograms hold arrays.
+
+    Attributes
+    ----------
+    centre_hz, bandwidth_hz : float or array
+        Its middle and its whole width, in Hz.
+    """
 
     centre_hz: Any
     bandwidth_hz: Any
 
     @property
     def low_hz(self) -> Any:
-        """The lower edge."""
+        """The lower edge, in Hz."""
         return self.centre_hz - self.bandwidth_hz / 2
 
     @property
     def high_hz(self) -> Any:
-        """The upper edge."""
+        """The upper edge, in Hz."""
         return self.centre_hz + self.bandwidth_hz / 2
 
 
@@ -58,9 +64,14 @@ def cosine_transform(x: NDArray) -> NDArray:
 
 
 class Demodulator:
-    """Any number of bands from one transform of a signal of shape (..., n_samples).
+    """Any number of bands from one transform of a signal.
 
-    A band is a `Band`, or a pair of centre and width in hertz; ``None`` is the whole spectrum.
+    Parameters
+    ----------
+    x : array, shape (..., n_samples)
+        Floats or integers, in any unit.
+    fs : float
+        Sample rate, in Hz.
     """
 
     def __init__(self, x: ArrayLike, fs: float) -> None:
@@ -85,13 +96,37 @@ class Demodulator:
         return lines
 
     def filtered(self, band: tuple[float, float] | None) -> NDArray:
-        """The part of the signal within a band, with no delay, in the signal's own units."""
+        """The part of the signal within a band, with no delay.
+
+        Parameters
+        ----------
+        band : Band, (centre_hz, bandwidth_hz) or None
+            None is the whole spectrum.
+
+        Returns
+        -------
+        array, shape (..., n_samples)
+            In the signal's own unit.
+        """
         kept, lines = np.zeros_like(self._lines), self._select(band)
         kept[..., lines] = self._lines[..., lines]
         return scipy.fft.idct(kept, overwrite_x=True)[..., : self.n_samples] * self._peak
 
     def squared_envelope(self, band: tuple[float, float] | None = None) -> tuple[NDArray, float]:
-        """A band's power over time, with a mean of one, and its rate: about twice the width."""
+        """A band's power over time.
+
+        Parameters
+        ----------
+        band : Band, (centre_hz, bandwidth_hz) or None
+            None is the whole spectrum.
+
+        Returns
+        -------
+        power : array, shape (..., n_points)
+            Scaled to a mean of one.
+        fs : float
+            Its sample rate, in Hz: about twice the band's width.
+        """
         lines, n = self._lines[..., self._select(band)], self._lines.shape[-1]
         size = scipy.fft.next_fast_len(lines.shape[-1], real=True)
         analytic = scipy.fft.rfft(lines, 2 * size)[..., : round(size * self.n_samples / n)]
@@ -100,7 +135,17 @@ class Demodulator:
         return power, self.fs * size / n
 
     def envelope_spectrum(self, band: tuple[float, float] | None = None) -> EnvelopeSpectrum:
-        """The squared envelope spectrum of a band; see the function of this name."""
+        """The squared envelope spectrum of a band; see the function of this name.
+
+        Parameters
+        ----------
+        band : Band, (centre_hz, bandwidth_hz) or None
+            None is the whole spectrum.
+
+        Returns
+        -------
+        EnvelopeSpectrum
+        """
         power, rate = self.squared_envelope(band)
         n = power.shape[-1]
         window = np.sin(np.linspace(0, np.pi, n, dtype=power.dtype)) ** 2
@@ -115,7 +160,15 @@ def extract_band(x: ArrayLike, fs: float, band: tuple[float, float]) -> NDArray:
     Parameters
     ----------
     x : array, shape (..., n_samples)
+        Floats or integers, in any unit.
+    fs : float
+        Sample rate, in Hz.
     band : Band, or (centre_hz, bandwidth_hz)
+        It must lie between 0 and ``fs / 2``.
+
+    Returns
+    -------
+    array, shape (..., n_samples)
     """
     return Demodulator(x, fs).filtered(band)
 
@@ -130,8 +183,16 @@ def envelope_spectrum(
     Parameters
     ----------
     x : array, shape (..., n_samples)
+        Floats or integers. Their scale and offset do not matter.
+    fs : float
+        Sample rate, in Hz.
     band : Band, or (centre_hz, bandwidth_hz), optional
         Usually a kurtogram's ``best``. By default, the whole spectrum.
+
+    Returns
+    -------
+    EnvelopeSpectrum
+        Amplitudes over the envelope's mean, from 0 Hz to the band's width.
 
     Examples
     --------
@@ -147,8 +208,17 @@ def envelope_spectrum(
 def prewhiten(x: ArrayLike) -> NDArray:
     """Cepstral pre-whitening: keep each frequency's phase and give all the same magnitude.
 
-    Gear and shaft tones and resonances vanish, and impacts remain. The result has the shape of
-    ``x``, zero mean and a power of about one.
+    Gear and shaft tones and resonances vanish, and impacts remain.
+
+    Parameters
+    ----------
+    x : array, shape (..., n_samples)
+        Floats or integers. Their scale and offset do not matter.
+
+    Returns
+    -------
+    array, shape (..., n_samples)
+        With zero mean and a power of about one.
     """
     x = check_signal(x)
     lines = scipy.fft.rfft(normalise(x, np.result_type(x.dtype, np.float32))[0], norm="ortho")

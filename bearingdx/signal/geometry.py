@@ -10,7 +10,14 @@ from bearingdx.errors import UserError
 class Orders(NamedTuple):
     """One number per kind of fault: strikes per shaft turn, or per second.
 
-    `ball` is twice the ball's spin, since a flaw on a ball meets both races in each turn.
+    Attributes
+    ----------
+    inner, outer : float
+        How often elements pass a point on each race (BPFI and BPFO).
+    ball : float
+        Twice an element's spin (2 BSF), since a flaw on it meets both races in each turn.
+    cage : float
+        How often the cage goes round (FTF).
     """
 
     inner: float
@@ -30,7 +37,7 @@ class Bearing:
     ball, pitch : float
         Diameter of an element, and of the circle through the elements' centres, in one unit.
     angle_deg : float
-        Contact angle.
+        Contact angle, in degrees.
 
     Examples
     --------
@@ -67,10 +74,22 @@ class Bearing:
         )
 
     def frequencies_hz(self, rpm: float) -> Orders:
-        """Strikes per second at a shaft speed."""
+        """Strikes per second at a shaft speed, without slip.
+
+        Parameters
+        ----------
+        rpm : float
+            Shaft speed, in turns per minute.
+
+        Returns
+        -------
+        Orders
+            Each fault's rate, in Hz.
+        """
         return Orders(*(order * rpm / 60 for order in self.orders))
 
 
+# Diameters in inches.
 BEARINGS = {
     "6205": Bearing(9, 0.3126, 1.537),
     "6203": Bearing(8, 0.2656, 1.122),
@@ -79,4 +98,3 @@ BEARINGS = {
     "MFPT": Bearing(8, 0.235, 1.245),
     "IMS": Bearing(16, 0.331, 2.815, 15.17),
 }
-"""Bearings by name; diameters in inches."""

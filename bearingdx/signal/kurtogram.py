@@ -32,6 +32,8 @@ class Kurtogram:
         Gaussian noise gives about 0, and no value is negative.
     n_bands : tuple of int
         How many bands each row has.
+    fs : float
+        The signal's sample rate, in Hz.
     """
 
     values: NDArray[np.float64]
@@ -45,7 +47,7 @@ class Kurtogram:
 
     @property
     def frequencies_hz(self) -> NDArray[np.float64]:
-        """The centre of each column."""
+        """The centre of each column, in Hz."""
         return (np.arange(self.values.shape[-1]) + 0.5) * self.fs / 2 / self.values.shape[-1]
 
     @property
@@ -127,8 +129,13 @@ def averaged_kurtogram(
 
     Parameters
     ----------
-    x, fs, levels, workers
-        As for `fast_kurtogram`. It takes about ``(8 * segments + 27) * 2**levels`` samples.
+    x : array, shape (..., n_samples)
+        Floats or integers. Their scale and offset do not matter.
+    fs : float
+        Sample rate, in Hz.
+    levels : int, optional
+        The narrowest bands are ``fs / 2**(levels + 1)`` wide, which takes about
+        ``(8 * segments + 27) * 2**levels`` samples. By default 7, or as many as the length allows.
     segments : int
         Each should hold a few of the impacts sought.
     circular : bool
@@ -136,6 +143,8 @@ def averaged_kurtogram(
         the signal to a multiple of ``segments * 2**levels``. The jump where a segment wraps round
         then looks like an impact in any quiet band. By default the signal is transformed whole,
         and coefficients that touch its ends are left out.
+    workers : int, optional
+        Threads that share the rows. By default, one per core.
 
     Returns
     -------

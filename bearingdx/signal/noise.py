@@ -18,6 +18,7 @@ def add_noise(
     snr_db : float, or array of shape (...)
         Signal power over noise power, in dB. Infinity adds nothing.
     rng : Generator or seed, optional
+        The source of the noise. By default each call gives other noise.
 
     Returns
     -------

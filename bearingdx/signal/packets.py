@@ -52,10 +52,13 @@ def dtcwpt(x: ArrayLike, *, levels: int) -> NDArray[np.complex128]:
     ----------
     x : array, shape (..., n_samples)
         Zeros are appended up to a multiple of ``2**levels``.
+    levels : int
+        How many times the spectrum is halved.
 
     Returns
     -------
     array, shape (..., 2**levels, ceil(n_samples / 2**levels))
+        Complex coefficients, in the signal's own unit.
 
     Examples
     --------
@@ -82,8 +85,14 @@ def inverse_dtcwpt(bands: ArrayLike, *, n_samples: int | None = None) -> NDArray
     Parameters
     ----------
     bands : array, shape (..., 2**levels, n_coefficients)
+        Complex coefficients, lowest band first.
     n_samples : int, optional
         The signal's length, to cut off the zeros that `dtcwpt` appended.
+
+    Returns
+    -------
+    array, shape (..., n_samples)
+        In the signal's own unit.
     """
     bands = np.asarray(bands)
     if bands.ndim < 2 or bands.shape[-2] < 2 or bands.shape[-2].bit_count() > 1:

@@ -1,22 +1,40 @@
 import csv
 import io
+import itertools
 import json
 import re
 import subprocess
 import sys
+from datetime import datetime
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.io import wavfile
 from typer.testing import CliRunner
 
 from bearingdx.cli import app
-from bearingdx.data import simulate
+from bearingdx.data import Machine, simulate
 from bearingdx.errors import UserError
-from bearingdx.report.diagnosis import _days
+from bearingdx.report.diagnosis.dates import read_date
+from bearingdx.settings import book_root
 
 RIG = ["--rpm", "1760", "--bearing", "6205"]
+# The frame of a report by the first release, with its style and its body left out.
+FIRST_REPORT = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Bearing diagnosis: pump.csv</title>
+<h1>Bearing diagnosis</h1>
+<footer>
+<p>Confirm by inspection before acting. Made by bearingdx 0.1.0 on 2026-12-30.</p>
+</footer>
+</html>"""
 
 
 def save(path, faults, channel="acc", clip=np.inf):
@@ -76,7 +94,10 @@ def test_each_way_to_describe_a_bearing(pump, bearing):
         (["--geometry", "9,8"], "N,BALL,PITCH"),
         (["--geometry", "9,39,8"], "smaller than the pitch"),
         (["--orders", "nan,3"], "per shaft turn"),
-        (["--bearing", "6205", "--report", "no/such/folder.html"], "folder that exists"),
+        (["--bearing", "6205", "--report", "no/such/folder.html"], "does not exist"),
+        (["--bearing", "6205", "--report", "report.csv"], "ending in .html"),
+        (["--bearing", "6205", "--channel", "0", "--channel", "1"], "once for each"),
+        (["--geometry", "6205"], "use --bearing"),
     ],
 )
 def test_bad_options_are_explained(pump, options, message):
@@ -116,7 +137,7 @@ def test_several_files_give_a_dated_trend_and_survive_a_bad_one(tmp_path):
     assert result.exit_code == 1
     assert [entry.get("verdict") for entry in json.loads(result.stdout)] == ["inner", None, "none"]
     text = Page(report).text
-    assert "last of 2 recordings, a 2025-03-09.csv" in text
+    assert "Inner race: 1 of 2 recordings (a 2025-03-09.csv)" in text
     assert all(words in text for words in ("Days, from the dates", "clipped", "bad.csv"))
     assert re.search(r"03-01.csv +acc +none", diagnose(late, early, *RIG).stdout)
 
@@ -136,15 +157,171 @@ def test_names_stay_text(tmp_path):
     assert rows[0]["channel"].startswith("'+cmd")
 
 
+def record(folder, recordings):
+    """A WAV file for each name, from its faults or from its samples."""
+    for name, what in recordings.items():
+        x = what if isinstance(what, np.ndarray) else simulate(what, 1.5, rng=0)
+        wavfile.write(folder / name, 12_000, x)
+    return [folder / name for name in recordings]
+
+
+def reported(folder, recordings):
+    """What the command prints for some recordings, and its page."""
+    result = diagnose(*record(folder, recordings), *RIG, "--report", folder / "r.html")
+    assert result.exit_code == 0, result.output
+    return result.stdout, Page(folder / "r.html")
+
+
+def top(page):
+    return page.text.split("Strikes per shaft turn")[1].split("Depth of each")[0]
+
+
+@pytest.mark.parametrize("names", [("week11.wav", "week9.wav"), ("pump_a.wav", "pump_b.wav")])
+def test_a_sound_last_file_hides_no_damage_and_undated_files_are_no_trend(tmp_path, names):
+    printed, page = reported(tmp_path, dict(zip(names, ["outer", ()], strict=True)))
+    assert printed.startswith(f"Damaged outer race\nOuter race: 1 of 2 recordings ({names[0]})")
+    assert "Damaged outer race" in top(page)
+    assert "Trend" not in page.text
+    overview = (tmp_path / "r.html").read_text("utf-8").split("All recordings")[0]
+    assert "<circle" in overview
+    assert "<polyline" not in overview
+
+
+def test_dated_files_of_several_pumps_are_no_trend(tmp_path):
+    _, page = reported(tmp_path, {"a_2025-03-01.wav": "outer", "b_2025-03-02.wav": "outer"})
+    assert "several machines" in page.text
+    assert "Trend" not in page.text
+    assert "since" not in top(page)
+
+
+def test_the_summary_keeps_a_second_fault(tmp_path):
+    printed, page = reported(tmp_path, {"1.wav": {"outer": 1, "inner": 1.5}, "2.wav": "outer"})
+    for text in (printed, top(page)):
+        assert "Damaged outer race and inner race" in text
+        assert "Inner race: 1 of 2 recordings (1.wav)" in text
+
+
+def test_a_series_is_cleared_only_if_every_file_is(tmp_path):
+    sound = record(tmp_path, {"1.wav": (), "2.wav": ()})
+    assert diagnose(*sound, *RIG).stdout.startswith("No fault found\n")
+    short = record(tmp_path, {"0.wav": simulate((), 0.5, rng=0)})
+    assert diagnose(*short, *sound, *RIG).stdout.startswith("Unclear\n")
+    assert diagnose(tmp_path / "missing.wav", *sound, *RIG).stdout.startswith("Unclear\n")
+
+
+def test_day_first_names_keep_the_order_given(tmp_path):
+    names = {"12-02-2004_10-30.wav": (), "16-02-2004_06-12.wav": "outer"}
+    printed, page = reported(tmp_path, names)
+    assert "in the order given" in page.text
+    assert "Days, from" not in page.text
+    for text in (printed.split("verdict")[1], page.text.split("All recordings")[1]):
+        assert text.index("12-02-2004") < text.index("16-02-2004")
+
+
+def test_a_trend_shows_its_dates_and_leaves_out_a_stopped_machine(tmp_path):
+    hiss = 1e-3 * np.random.default_rng(0).standard_normal(18_000, np.float32)
+    days = {"20250304.wav": hiss, "20250302.wav": "outer", "20250301.wav": ()}
+    days["20250303.wav"] = "outer"
+    printed, page = reported(tmp_path, days)
+    for text in (printed, page.text):
+        assert "Outer race: 2 of 3 recordings, and every one since 2025-03-02." in text
+        assert "seems stopped: 20250304.wav" in text
+        assert all(f"2025-03-0{day}" in text for day in range(1, 5))
+    assert "Trend" in page.text
+    entries = json.loads(diagnose(*record(tmp_path, days), *RIG, "--json").stdout)
+    assert [entry["stopped"] for entry in entries] == [True, False, False, False]
+
+
+@pytest.mark.parametrize("faults", ["outer", ()])
+def test_a_running_machine_in_a_smaller_unit_is_not_called_stopped(tmp_path, faults):
+    faint = simulate(faults, 1.5, rng=0) / 1000
+    printed, _ = reported(tmp_path, {"a.wav": (), "b.wav": (), "c.wav": faint})
+    assert "stopped" not in printed
+
+
+def test_the_ims_run_to_failure_is_an_outer_race(real_data):
+    files = sorted((real_data / "ims").glob("2004.*"))
+    if len(files) < 30:
+        pytest.skip("needs the IMS recordings")
+    options = ["--rpm", 2000, "--bearing", "IMS", "--fs", 20_480, "--channel", 0]
+    summary = diagnose(*files, *options).stdout.split("\n\n")[0]
+    assert summary.startswith("Damaged outer race\n")
+    assert "every one since 2004-02-16" in summary
+    assert summary.endswith("seems stopped: 2004.02.19.06.22.39.")
+
+
+def test_the_report_shows_the_thresholds_and_reads_well(tmp_path):
+    noise = np.random.default_rng(0).standard_normal(48_000)
+    outer_hz = Machine().bearing.frequencies_hz(1760).outer
+    passing = np.cos(2 * np.pi * outer_hz * np.arange(48_000) / 12_000)
+    (file,) = record(tmp_path, {"sound.wav": noise * np.sqrt(1 + 0.08 * passing)})
+    found = json.loads(diagnose(file, *RIG, "--json", "--report", tmp_path / "r.html").stdout)
+    case = found["evidence"][0]
+    text = Page(tmp_path / "r.html").text
+    assert case["doubt"].startswith("too shallow")
+    assert f"{100 * case['depth']:.1f} (needs {100 * case['depth_needed']:.1f})" in text
+    assert f"this band needs {case['depth_needed']:.1%}" in text
+    assert not re.search(r"(?i)channel:? (channel|column)", text + diagnose(file, *RIG).stdout)
+    assert found["kurtosis"] == pytest.approx(3, abs=0.1)
+    glossary = (book_root() / "book/manual/glossary.md").read_text("utf-8")
+    assert "3 for Gaussian noise" in text
+    assert "3 for Gaussian noise" in " ".join(glossary.split())
+
+
+def test_a_report_replaces_only_a_report(pump, tmp_path):
+    page = tmp_path / "r.html"
+    for _ in range(2):
+        assert diagnose(pump, *RIG, "--report", page).exit_code == 0
+    report = page.read_text("utf-8")
+    for mine in ("<p>My notes</p>", f"{report}<p>My notes</p>", ""):
+        page.write_text(mine, "utf-8")
+        assert "did not write it" in str(diagnose(pump, *RIG, "--report", page).exception)
+        assert page.read_text("utf-8") == mine
+    page.write_bytes(pump.read_bytes())
+    assert "inputs" in str(diagnose(page, *RIG, "--report", page).exception)
+    assert page.read_bytes() == pump.read_bytes()
+
+
+def test_a_report_of_the_first_release_may_be_replaced(pump, tmp_path):
+    page = tmp_path / "r.html"
+    page.write_text(FIRST_REPORT, "utf-8")
+    assert diagnose(pump, *RIG, "--report", page).exit_code == 0
+    assert "Damaged outer race" in Page(page).text
+
+
 @pytest.mark.parametrize(
-    ("names", "days"),
+    ("name", "time"),
     [
-        (["2004.02.14.12.32.39", "2004.02.12.00.32.39"], [2.5, 0]),
-        (["p1_20250301T0600.wav", "2025-03-02/pump.wav"], [0, 0.75]),
-        (["2025-03-01.csv", "monday.csv"], None),
-        (["20259999.csv", "20250101.csv"], None),
+        ("2004.02.14.12.32.39", "2004-02-14 12:32:39"),
+        ("p1_20250301T0600.wav", "2025-03-01 06:00"),
+        ("2025-03-02/pump.wav", "2025-03-02"),
+        ("2025-03-02/2025-03-02_0600.wav", "2025-03-02 06:00"),
+        ("pump12_2025-03-01_1450rpm.wav", "2025-03-01"),
+        ("decanter_2025-03-01.wav", "2025-03-01"),
+        ("monday.csv", None),
+        ("20259999.csv", None),
+        ("serial_9920250301.csv", None),
+        ("2025-03-01_to_2025-04-01.csv", None),
     ],
 )
-def test_dates_in_names(names, days):
-    found = _days(names)
-    assert (None if found is None else found.tolist()) == days
+def test_dates_in_names(name, time):
+    found = read_date(name)
+    assert (found and found.time) == (time and datetime.fromisoformat(time))
+
+
+TIMES = st.datetimes(datetime(1990, 1, 1), datetime(2060, 1, 1))
+MARKS = ["-", "_", ".", " ", ""]
+
+
+@given(TIMES, st.sampled_from(MARKS), st.sampled_from([*MARKS, "T"]))
+def test_a_year_first_date_is_read_back(time, mark, gap):
+    name = time.strftime(f"pump_%Y{mark}%m{mark}%d{gap}%H{mark}%M{mark}%S.wav")
+    assert read_date(name) == (time.replace(microsecond=0), "pump_.wav")
+
+
+@pytest.mark.parametrize("order", ["%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%B-%d-%Y"])
+def test_a_year_last_date_is_never_read_with_its_time_as_month_and_day(order):
+    for start, mark, gap in itertools.product(["", "pump", "pump_"], MARKS, MARKS):
+        pattern = f"{start}{order.replace('-', mark)}{gap}%H{mark}%M.wav"
+        name = datetime(2004, 2, 12, 10, 30).strftime(pattern)
+        assert read_date(name) is None, name

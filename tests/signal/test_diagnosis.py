@@ -184,3 +184,25 @@ def test_other_rigs_with_the_speed_off(real_data, name, options, rpm, bearing, a
         assert (
             diagnose(signal.samples, signal.fs, rpm * error, BEARINGS[bearing]).verdict in allowed
         )
+
+
+def test_the_stated_thresholds_are_those_that_decide():
+    doubts = set()
+    for number in range(60, 72):
+        x, machine, rpm = random_case(number, [*PARTS, None][number % 5])
+        found = diagnose(x, machine.fs, rpm, machine.bearing)
+        for case in (case for case in found.evidence if case.lines):
+            shallow = case.depth < case.depth_needed
+            few = not shallow and case.clear_lines < case.clear_lines_needed
+            assert shallow == case.doubt.startswith("too shallow")
+            assert few == case.doubt.startswith("too few")
+            doubts.add((shallow, few))
+    assert len(doubts) == 3
+
+
+def test_one_sideband_is_singular():
+    inner_hz = BEARINGS["6205"].frequencies_hz(1750).inner
+    lines_hz = [inner_hz, 2 * inner_hz, 3 * inner_hz, inner_hz + 1750 / 60]
+    power = 1 + sum(0.24 * np.cos(2 * np.pi * hz * T) for hz in lines_hz)
+    found = diagnose(NOISE * np.sqrt(power), FS, 1750, BEARINGS["6205"])
+    assert found.reason.endswith("3 harmonics and 1 sideband.")

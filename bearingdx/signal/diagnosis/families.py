@@ -15,15 +15,33 @@ SLIP = 0.02  # How far a fault's rate may be from what the geometry says.
 HARMONICS = np.arange(1, 6)
 SURE_SPEED = 4  # The summed rise of the shaft's harmonics from which its speed counts as measured.
 CLEAR = 7  # The surprise from which a line counts as a harmonic.
-SURE_LINE, SURE_FAMILY = 15, 30  # Surprises that noise hardly reaches, anywhere in the search.
+# Surprises that noise hardly reaches, anywhere in the search.
+SURE_LINE = 15
+SURE_FAMILY = 30
 # Sound bearings modulate their vibration too, as elements pass through the load zone, so a family
 # must be deep as well as sure: FAINT if it stands alone, DEEP in general, and BEATING among other
 # lines in a band that is not whitened, where steady tones beat against each other.
-FAINT, DEEP, BEATING = 0.1, 0.25, 0.6
+FAINT = 0.1
+DEEP = 0.25
+BEATING = 0.6
 
 
 class Line(NamedTuple):
-    """A harmonic of a fault's rate (`sideband` 0), or a sideband of that harmonic."""
+    """One line of an envelope spectrum that counts towards a fault.
+
+    Attributes
+    ----------
+    harmonic : int
+        The multiple of the fault's rate, from 1.
+    sideband : int
+        0 for the harmonic itself; -1 and 1 for its nearest sidebands, and so on.
+    hz : float
+        Its frequency.
+    depth : float
+        How far it swings the band's power, as a share of the mean.
+    above_floor_db : float
+        Its power over the noise floor beside it, in dB.
+    """
 
     harmonic: int
     sideband: int
@@ -34,10 +52,27 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
-    """The best case for one kind of fault. `doubt` says why it falls short; empty if it holds.
+    """The best case for one kind of fault, and the thresholds that it was held against.
 
-    `depth` is the root sum of squares of the harmonics' modulation depths, and `view` the row of
-    the spectra in which they were found.
+    Attributes
+    ----------
+    fault : {"inner", "outer", "ball", "cage"}
+    doubt : str
+        Why the case falls short. Empty if the fault holds.
+    expected_hz, found_hz : float
+        The rate that the geometry gives, and the rate of the lines.
+    depth, depth_needed : float
+        The root sum of squares of the harmonics' depths, as a share of the band's mean power, and
+        the least that a fault needs in this band of this recording.
+    clear_lines, clear_lines_needed : int
+        The harmonics that stand clear of the noise, and the fewest that a fault needs. A pair of
+        sidebands counts as one more, and so do harmonics that an earlier fault's lines cover.
+    band : Band
+        The band whose envelope shows the lines best.
+    whitened : bool
+        Whether the signal was pre-whitened before that band was taken.
+    lines : list of Line
+        Empty if nothing rises above the noise.
     """
 
     fault: str
@@ -45,11 +80,24 @@ class Evidence:
     expected_hz: float
     found_hz: float
     depth: float
+    depth_needed: float
+    clear_lines: int
+    clear_lines_needed: int
     band: Band
     whitened: bool
     lines: list[Line]
-    score: float = field(repr=False)
-    view: int = field(repr=False)
+    score: float = field(repr=False)  # Ranks the faults that hold.
+    view: int = field(repr=False)  # The row of the spectra that holds the lines.
+
+    @property
+    def harmonics(self) -> int:
+        """How many of the lines are harmonics."""
+        return sum(line.sideband == 0 for line in self.lines)
+
+    @property
+    def sidebands(self) -> int:
+        """How many of the lines are sidebands."""
+        return len(self.lines) - self.harmonics
 
     @property
     def by_cage(self) -> bool:
@@ -61,7 +109,9 @@ class Search:
     """The lines of one recording, apart from the shaft's. Rates are in bins of the spectra."""
 
     def __init__(self, spectra: Spectra, shaft_hz: float, orders: Orders) -> None:
-        self.spectra, self.orders, self.size = spectra, orders, spectra.power.shape[1]
+        self.spectra = spectra
+        self.orders = orders
+        self.size = spectra.power.shape[1]
         self.shaft, self.hidden, self.measured = self._find_shaft(shaft_hz / spectra.bin_hz)
         self.tolerance = SLIP if self.measured else SLIP + SPEED_ERROR * 3 / 4
         self.taken = np.zeros(self.size, bool)
@@ -75,7 +125,8 @@ class Search:
         strength = np.sqrt(self.surprise[:, at])
         first = strength[:, np.arange(len(rates)), self.hidden[at[:, 0]].astype(int), None]
         scores = np.minimum(strength, 2 * first).sum(axis=2)
-        peaks, cases = scores.max(axis=1), []
+        peaks = scores.max(axis=1)
+        cases = []
         clearest = int(peaks.argmax())
         others = ~self._covered(fault, clearest, rates[scores[clearest].argmax()])
         for view in np.argsort(-peaks)[: max(1, np.count_nonzero(peaks**2 > SURE_FAMILY))]:
@@ -175,33 +226,46 @@ class Search:
         return self._near(centres, 1.5 * CELL + SLIP * 3 / 4 * np.maximum(centres, harmonics))
 
     def _weigh(self, fault: str, view: int, rate: float, others: NDArray) -> Evidence:
-        spectra, depths, surprises = self.spectra, self.depth[view], self.surprise[view]
+        spectra = self.spectra
+        depths = self.depth[view]
+        surprises = self.surprise[view]
         sides = np.array([0, -1, 1, -2, 2] if fault in ("inner", "ball") else [0])
         at = np.rint(rate * HARMONICS[:, None] + self._spacing(fault, rate) * sides).astype(int)
-        at, hz = at.clip(0, self.size - 1), float(rate * spectra.bin_hz)
+        at = at.clip(0, self.size - 1)
+        hz = float(rate * spectra.bin_hz)
         # No line may far outweigh the first, or one line of another family would carry this one.
         lead = at[int(self.hidden[at[0, 0]]), 0]
-        first, beside = depths[lead], slice(int(lead * (1 - SLIP)), int(lead * (1 + SLIP)) + CELL)
+        first = depths[lead]
+        beside = slice(int(lead * (1 - SLIP)), int(lead * (1 + SLIP)) + CELL)
         found = np.minimum(depths[at], 1.25 * first) * (depths[at] > first / 10)
         found *= (surprises[at] * (found > 0))[:, 0].sum() > SURE_FAMILY
         clear = (found > 0) & (surprises[at] > CLEAR)
         depth = float(np.linalg.norm(found[:, 0]))
-        count = clear[:, 0].sum() + (len(sides) > 1 and clear[:2, 1:3].all(axis=1).any())
-        count += self.taken[at[1:, 0]].any()  # A harmonic may be lost under the first fault's.
+        clear_lines = int(clear[:, 0].sum())
+        if len(sides) > 1 and clear[:2, 1:3].all(axis=1).any():  # A pair of sidebands.
+            clear_lines += 1
+        if self.taken[at[1:, 0]].any():  # A harmonic may be lost under the first fault's.
+            clear_lines += 1
 
         second = self.taken.any()
+        depth_needed = float(self._depth_needed(view, rate, others))
+        clear_lines_needed = 3 if depth >= DEEP else 4
         # A sound bearing does nothing at the balls' rate, and slip blurs their harmonics most.
-        spins = fault == "ball" and spectra.whitened[view] and not second
+        if fault == "ball" and spectra.whitened[view] and not second:
+            depth_needed *= 0.8
+            clear_lines_needed -= 1
+
         if not depth:
             doubt = "absent, or under the named fault's" if second else "not above the noise"
-        elif depth < self._depth_needed(view, rate, others) * (0.8 if spins else 1):
+        elif depth < depth_needed:
             doubt = "too shallow to tell from those of a sound bearing"
-        elif count < 3 + (depth < DEEP) - spins:
+        elif clear_lines < clear_lines_needed:
             doubt = "too few to come from impacts"
         elif spectra.power[view, beside].max() > (2.5 * first) ** 2:
             doubt = "only the skirt of a stronger line"
         elif fault == "cage" and not second and self._has_hump(view):
-            fault, doubt = "ball", ""
+            fault = "ball"
+            doubt = ""
         elif fault == "cage" and self._share(depths, rate * np.arange(1, 11), first / 4) < 0.7:
             doubt = "too smooth for impacts, and a damaged ball may leave them too"
         elif self._is_overtone(fault, depths, rate, first):
@@ -221,8 +285,21 @@ class Search:
         # sidebands must show them.
         prior = np.exp(-(((hz / expected - 1) / (3 * SLIP)) ** 2) / 2) * 0.85 ** (len(sides) > 1)
         score = float(prior * np.sqrt(surprises[at[found > 0]].sum()))
-        band, whitened = spectra.bands[view], bool(spectra.whitened[view])
-        return Evidence(fault, doubt, expected, hz, depth, band, whitened, lines, score, view)
+        return Evidence(
+            fault=fault,
+            doubt=doubt,
+            expected_hz=expected,
+            found_hz=hz,
+            depth=depth,
+            depth_needed=depth_needed,
+            clear_lines=clear_lines,
+            clear_lines_needed=clear_lines_needed,
+            band=spectra.bands[view],
+            whitened=bool(spectra.whitened[view]),
+            lines=lines,
+            score=score,
+            view=view,
+        )
 
     def _depth_needed(self, view: int, rate: float, others: NDArray) -> float:
         """The more lines a family leaves unexplained, the deeper it must be."""
@@ -255,8 +332,9 @@ class Search:
         A ball's axis wanders, so its flaw may strike too irregularly to leave a line. The bursts
         still come and go with the cage, and the blurred line shows that a ball is their source.
         """
-        spectra, half = self.spectra, len(self.spectra.bands) // 2
-        rows = [half, half + view % half]  # the whole spectrum and this band, both whitened
+        spectra = self.spectra
+        whole = spectra.whole_view
+        rows = [whole, whole + view % whole]  # the whole spectrum and this band, both whitened
         centres = self.orders.ball * self.shaft * np.array([[0.65], [1], [1.35]])
         at = np.rint(centres + self.orders.cage * self.shaft * np.linspace(-1, 1, 500)).astype(int)
         floor = spectra.floor[rows][:, at.clip(0)]

@@ -35,6 +35,11 @@ class Spectra:
     bin_hz: float
     blocks: int
 
+    @property
+    def whole_view(self) -> int:
+        """The row of the whole signal, pre-whitened."""
+        return len(self.bands) // 2
+
 
 def band_spectra(x: NDArray, fs: float, shaft_hz: float, top_hz: float, min_hz: float) -> Spectra:
     """Envelope spectra up to `top_hz`, of half-overlapping bands at least `min_hz` wide.

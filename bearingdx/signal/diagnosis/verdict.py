@@ -11,10 +11,12 @@ from bearingdx.errors import UserError
 from bearingdx.signal.arrays import check_rate, check_signal, normalise
 from bearingdx.signal.diagnosis.families import FAINT, Evidence, Search
 from bearingdx.signal.diagnosis.spectra import Spectra, band_spectra
+from bearingdx.signal.envelope import EnvelopeSpectrum
 from bearingdx.signal.geometry import Bearing, Orders
 
 PARTS = {"inner": "inner race", "outer": "outer race", "ball": "rolling element", "cage": "cage"}
-MIN_TURNS, TURNS_TO_CLEAR = 8, 20  # of the shaft: to analyse at all, and to say "none"
+MIN_TURNS = 8  # of the shaft, to analyse at all
+TURNS_TO_CLEAR = 20  # to say "none"
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +25,17 @@ class Diagnosis:
 
     Attributes
     ----------
-    verdict : "inner", "outer", "ball", "cage", "none" or "unclear"
+    verdict : {"inner", "outer", "ball", "cage", "none", "unclear"}
+    reason : str
+        One sentence on why.
     also : tuple of str
         Further faults that hold on lines of their own.
-    rpm, rpm_measured
-        The shaft speed used, and whether it was found in the signal or taken as stated.
+    rpm : float
+        The shaft speed used, in turns per minute.
+    rpm_measured : bool
+        Whether it was found in the signal, and not taken as stated.
+    orders : Orders
+        The bearing's strikes per shaft turn.
     evidence : tuple of Evidence
         The best case for each of the four faults, the named ones first.
     """
@@ -41,8 +49,30 @@ class Diagnosis:
     evidence: tuple[Evidence, ...] = field(repr=False)
     spectra: Spectra = field(repr=False)
 
+    def envelope_spectrum(self, case: Evidence) -> EnvelopeSpectrum:
+        """The spectrum in which a case's lines were found.
+
+        Parameters
+        ----------
+        case : Evidence
+            One of `evidence`. If it has no lines, the band is the whole, pre-whitened signal.
+
+        Returns
+        -------
+        EnvelopeSpectrum
+            Modulation depths, as shares of the band's mean power.
+        """
+        depths = np.sqrt(self.spectra.power[case.view if case.lines else self.spectra.whole_view])
+        return EnvelopeSpectrum(np.arange(len(depths)) * self.spectra.bin_hz, depths)
+
     def as_dict(self) -> dict[str, Any]:
-        """Everything but the spectra, as plain values for JSON."""
+        """Everything but the spectra.
+
+        Returns
+        -------
+        dict
+            Plain values, as ``bearingdx diagnose --json`` prints them.
+        """
         evidence = [
             {k: v for k, v in vars(case).items() if k not in ("band", "score", "view")}
             | {"band_hz": [case.band.low_hz, case.band.high_hz]}
@@ -60,10 +90,16 @@ def diagnose(x: ArrayLike, fs: float, rpm: float, bearing: Bearing | Sequence[fl
     ----------
     x : array, shape (n_samples,)
         Vibration at a steady speed, in any unit.
+    fs : float
+        Sample rate, in Hz.
     rpm : float
-        Shaft speed, to within 3%.
+        Shaft speed in turns per minute, to within 3%.
     bearing : Bearing, or orders
         The geometry, or strikes per turn: (inner, outer) or (inner, outer, ball, cage).
+
+    Returns
+    -------
+    Diagnosis
 
     Examples
     --------
@@ -73,12 +109,15 @@ def diagnose(x: ArrayLike, fs: float, rpm: float, bearing: Bearing | Sequence[fl
     >>> found.verdict, round(found.rpm, -1)
     ('inner', 1480.0)
     """
-    x, fs, orders = check_signal(x), check_rate(fs), as_orders(bearing)
+    x = check_signal(x)
+    fs = check_rate(fs)
+    orders = as_orders(bearing)
     if x.ndim != 1:
         raise UserError(f"Diagnose one channel at a time; this signal's shape is {x.shape}.")
     if not 0 < rpm < np.inf:
         raise UserError(f"The shaft speed must be a positive number of rpm, not {rpm}.")
-    turns, fastest_hz = len(x) / fs * rpm / 60, max(orders) * rpm / 60
+    turns = len(x) / fs * rpm / 60
+    fastest_hz = max(orders) * rpm / 60
     if turns < MIN_TURNS:
         raise UserError(
             f"{len(x) / fs:.3g} s at {rpm:g} rpm is {turns:.2g} turns of the shaft, and "
@@ -99,7 +138,19 @@ def diagnose(x: ArrayLike, fs: float, rpm: float, bearing: Bearing | Sequence[fl
 
 
 def as_orders(bearing: Bearing | Sequence[float]) -> Orders:
-    """Check orders. The races' two fix the cage's, and the ball's at a contact angle of zero."""
+    """A bearing's four orders, checked.
+
+    Parameters
+    ----------
+    bearing : Bearing, or orders
+        The geometry, or strikes per shaft turn: (inner, outer) or (inner, outer, ball, cage). The
+        races' two fix the cage's, and the ball's at a contact angle of zero.
+
+    Returns
+    -------
+    Orders
+        Strikes per shaft turn.
+    """
     if isinstance(bearing, Bearing):
         return bearing.orders
     given = [float(order) for order in bearing]
@@ -114,6 +165,11 @@ def as_orders(bearing: Bearing | Sequence[float]) -> Orders:
             "turn as INNER,OUTER or INNER,OUTER,BALL,CAGE, such as 5.42,3.58,4.71,0.40."
         )
     return Orders(*given)
+
+
+def counted(n: int, noun: str) -> str:
+    """A number with its noun: "1 sideband", "2 sidebands"."""
+    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"
 
 
 def _name_faults(search: Search) -> tuple[list[Evidence], list[Evidence]]:
@@ -143,6 +199,7 @@ def _conclude(
     search: Search, named: list[Evidence], rest: list[Evidence], turns: float
 ) -> tuple[str, str]:
     case = (named + rest)[0]
+    part = PARTS[case.fault]
     rate = f"{case.found_hz:.1f} Hz (expected: {case.expected_hz:.1f} Hz)"
     if case.lines and (rpm := search.rival_rpm(case)):
         return "unclear", (
@@ -155,16 +212,15 @@ def _conclude(
             f"them scatter around the rolling elements' rate of {case.expected_hz:.1f} Hz."
         )
     if named:
-        sidebands = sum(bool(line.sideband) for line in case.lines)
-        return case.fault, (
-            f"Impacts repeat at the {PARTS[case.fault]}'s rate, {rate}, with "
-            f"{len(case.lines) - sidebands} harmonics"
-            + (f" and {sidebands} sidebands." if sidebands else ".")
-        )
+        lines = counted(case.harmonics, "harmonic")
+        if case.sidebands:
+            lines += f" and {counted(case.sidebands, 'sideband')}"
+        return case.fault, f"Impacts repeat at the {part}'s rate, {rate}, with {lines}."
     if case.depth > FAINT / 2:
-        return "unclear", (
-            f"There are lines at the {PARTS[case.fault]}'s rate, {rate}, but they are {case.doubt}."
-        )
+        doubt = case.doubt
+        if case.depth < case.depth_needed:
+            doubt += f": {case.depth:.1%} deep, where this band needs {case.depth_needed:.1%}"
+        return "unclear", f"There are lines at the {part}'s rate, {rate}, but they are {doubt}."
     if stray_hz := search.stray_hz():
         return "unclear", (
             f"Something repeats at {stray_hz:.1f} Hz, which fits neither this bearing nor the "
