@@ -3,6 +3,7 @@
 from bearingdx.data.catalogue import datasets, example, open_dataset
 from bearingdx.data.dataset import Dataset, Recording, State
 from bearingdx.data.files import Signal, read
+from bearingdx.data.fleet import random_case
 from bearingdx.data.simulator import Machine, simulate
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "datasets",
     "example",
     "open_dataset",
+    "random_case",
     "read",
     "simulate",
 ]

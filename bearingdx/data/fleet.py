@@ -12,6 +12,21 @@ def random_case(seed: int, fault: str | None) -> tuple[NDArray[np.float32], Mach
 
     Every machine has shaft harmonics, a gear mesh and stray knocks. The stated speed is up to 2%
     off, and a fault's impacts peak at 3 to 30 times the standard deviation of the noise.
+
+    Parameters
+    ----------
+    seed : int
+        The machine's number.
+    fault : {"inner", "outer", "ball", "cage"} or None
+        None is a sound bearing.
+
+    Returns
+    -------
+    x : array, shape (n_samples,)
+        Vibration, sampled at the machine's `fs`.
+    machine : Machine
+    stated_rpm : float
+        In turns per minute.
     """
     rng = np.random.default_rng(seed)
 

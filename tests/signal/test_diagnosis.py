@@ -203,6 +203,6 @@ def test_the_stated_thresholds_are_those_that_decide():
 def test_one_sideband_is_singular():
     inner_hz = BEARINGS["6205"].frequencies_hz(1750).inner
     lines_hz = [inner_hz, 2 * inner_hz, 3 * inner_hz, inner_hz + 1750 / 60]
-    power = 1 + sum(0.24 * np.cos(2 * np.pi * hz * T) for hz in lines_hz)
+    power = 1 + sum(0.2 * np.cos(2 * np.pi * hz * T) for hz in lines_hz)
     found = diagnose(NOISE * np.sqrt(power), FS, 1750, BEARINGS["6205"])
     assert found.reason.endswith("3 harmonics and 1 sideband.")
