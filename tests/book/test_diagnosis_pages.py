@@ -1,5 +1,7 @@
 """The diagnosis report on a phone, and the upload box in a real JupyterLab."""
 
+import re
+
 import nbformat
 import numpy as np
 from playwright.sync_api import expect
@@ -45,7 +47,7 @@ def test_the_upload_box_in_jupyterlab(tab, tmp_path):
     def press(answer):
         box.get_by_role("button", name="Diagnose").click()
         expect(box.get_by_role("status")).to_contain_text(answer, timeout=60_000)
-        expect(box.get_by_role("status")).not_to_contain_text("--")
+        expect(box.get_by_role("status")).not_to_contain_text(re.compile("--|Python"))
 
     with jupyterlab(tmp_path) as run:
         run(tab, "box")
@@ -61,10 +63,10 @@ def test_the_upload_box_in_jupyterlab(tab, tmp_path):
 
         box.get_by_label("Recordings").set_input_files(tmp_path / "large.npy")
         expect(box.locator("iframe")).to_have_count(0)
-        press("Fill in “Channel”")
+        press("in “Channel”")
         expect(box.locator("iframe")).to_have_count(0)
         box.get_by_label("Channel").fill("8")
-        press("Fill in “Sample rate (Hz)”")
+        press("in “Sample rate (Hz)”")
         box.get_by_label("Sample rate (Hz)").fill("12000")
         press("Done")
         expect(verdict).to_have_text("Damaged inner race")

@@ -111,13 +111,13 @@ class UploadBox(AnyWidget):
 
 def _number(option: str, text: str) -> float:
     if not re.fullmatch(r"\d+(\.\d*)?", text) or float(text) == 0:
-        raise UserError(f"Pass --{option} with a positive number, in digits and with no comma.")
+        raise UserError(f"Fill in --{option} with a positive number, in digits and with no comma.")
     return float(text)
 
 
 def _in_the_forms_words(message: str) -> str:
     """An error of the command, with fields named in place of options."""
-    message = re.sub(r"\bPass (?=--)", "Fill in ", message)
+    message = re.sub(r"\(\w+ in Python, (--\w+) in a command\)", r"in \1", message)
     for option, (label, _) in FIELDS.items():
         message = re.sub(rf"(?<![\w-])--{option}\b", f"“{label}”", message)
     return message
