@@ -25,9 +25,10 @@ _HOMES = {
     "diagrams": ["flow", "network"],
     "figures": ["Plots"],
     "page": ["say", "source"],
-    "scoreboard": ["summaries"],
+    "scoreboard": ["show_verdicts", "summaries"],
     "theme": ["PALETTE", "Style"],
-    "verdicts": ["Estimate", "difference", "estimate", "select"],
+    "intervals": ["Estimate", "difference", "estimate"],
+    "selection": ["select"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 
