@@ -71,7 +71,7 @@ def _overview(series: Series) -> list[Chart]:
     if series.dates:
         start = min(series.dates.values())
         x = np.array([(series.dates[finding] - start) / timedelta(days=1) for finding in running])
-        x_name = f"Days, from the dates in the names (0 is {start:%Y-%m-%d})"
+        x_name = "Days, from the dates in the names"
     else:
         x = 1 + np.flatnonzero([not finding.facts["stopped"] for finding in series.findings])
         x_name = "File, in the order given"
