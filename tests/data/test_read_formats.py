@@ -22,9 +22,11 @@ X = np.random.default_rng(0).uniform(-0.9, 0.9, 600).round(5)
 T = np.arange(len(X)) / FS
 
 
-def mat73(path):
+def mat73(path, names=("accel",)):
     with h5py.File(path, "w", userblock_size=512) as file:
-        for name, value in {"rig/accel": X[None], "rig/Fs": [[float(FS)]]}.items():
+        for name, value in (
+            {f"rig/{x}": X[None] for x in names} | {"rig/Fs": [[float(FS)]]}
+        ).items():
             file.create_dataset(name, data=value).attrs["MATLAB_class"] = np.bytes_("double")
     with path.open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
@@ -161,6 +163,11 @@ def test_an_axis_in_an_unknown_unit_gives_no_rate(tmp_path):
 def test_segments_with_a_pause_between_them_are_not_joined(tmp_path, timed):
     lvm(tmp_path / "a.lvm", timed, starts=[0, T[200], 1])
     assert [len(signal.samples) for signal in read_channels(tmp_path / "a.lvm")] == [400, 200]
+
+
+def test_the_variables_of_a_v73_file_have_a_fixed_order(tmp_path):
+    mat73(tmp_path / "a.mat", names := [f"ch{n}" for n in range(12)])
+    assert [x.channel for x in read_channels(tmp_path / "a.mat")] == [f"rig.{x}" for x in names]
 
 
 class Marker:

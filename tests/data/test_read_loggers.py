@@ -109,3 +109,18 @@ def test_a_fault_is_found_through_jitter_and_dropped_samples(load):
     signal = load((np.arange(len(x)) + rng.normal(0, 0.1, len(x)))[kept], x[kept])
     assert (signal.fs, len(signal.samples)) == (FS, len(x))
     assert diagnose(signal.samples, signal.fs, 1200, BEARINGS["6205"]).verdict == "outer"
+
+
+def test_a_last_row_that_was_cut_off_is_left_out(tmp_path):
+    np.savetxt(path := tmp_path / "log.csv", np.c_[40 + TICKS / FS, X], "%f", ",", header="t,a")
+    path.write_text(path.read_text() + "4")
+    np.testing.assert_array_equal(read(path).samples, X)
+
+
+def test_a_column_that_is_not_named_as_time_may_jitter_but_moves_no_sample(tmp_path):
+    path = tmp_path / "log.csv"
+    np.savetxt(path, np.c_[TICKS + STAMPS["slight"], X], "%f", ",", header="tid,a")
+    np.testing.assert_array_equal(read(path, fs=FS).samples, X)
+    np.savetxt(path, np.c_[np.cumsum(1 + STAMPS["heavy"]), X], "%f", ",", header="heat,a")
+    with pytest.raises(UserError, match="'heat' has uneven"):
+        read(path, fs=FS)

@@ -1,6 +1,6 @@
 """Settle a channel's rate from its time column, the file's settings and the rate that is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,7 +75,9 @@ def _best_clock(channel: Channel, hint: float | None) -> tuple[Grid | None, floa
         if len(clock.values) < len(channel.values):
             place = channel.place(len(clock.values))
             raise UserError(f"{place} has a sample but no time. Correct or remove it.")
-        grid, fs = _read_clock(clock, hint)
+        # A last row may be cut off in its time, and then has no sample.
+        times = replace(clock, values=clock.values[: len(channel.values)])
+        grid, fs = _read_clock(times, hint)
         if fs:
             return grid, fs
         nearest = nearest or grid

@@ -1,5 +1,6 @@
 """The reader of each file format. Each imports its library only when it is called."""
 
+import re
 import struct
 import zipfile
 import zlib
@@ -93,7 +94,8 @@ def matlab(path: Path) -> list[Channel]:
     from pymatreader import read_mat
     from scipy.io import whosmat
 
-    if h5py.is_hdf5(path):
+    is_v73 = h5py.is_hdf5(path)
+    if is_v73:
         sizes: list[int] = []
         with h5py.File(path) as file:
             file.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
@@ -102,7 +104,10 @@ def matlab(path: Path) -> list[Channel]:
         check_size(sum(_unpacked_sizes(path)))
         check_size(sum(8 * np.prod(shape, dtype=float) for _, shape, _ in whosmat(path)))
     variables = {key: value for key, value in read_mat(path).items() if not key.startswith("__")}
-    return signals_by_length(list(_variables("", variables)))
+    vectors = list(_variables("", variables))
+    if is_v73:  # pymatreader's order would change from run to run, and each index with it
+        vectors.sort(key=lambda vector: re.sub(r"\d+", lambda n: n[0].zfill(9), vector.name))
+    return signals_by_length(vectors)
 
 
 def numpy(path: Path) -> list[Channel]:

@@ -1,6 +1,6 @@
 """Fit an even grid to a column of times that may be rounded, may jitter, or may skip samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -185,15 +185,13 @@ def time_grid(clock: Channel, expected: float | None = None) -> Grid | None:
     return _even_grid(t, steps) or _uneven_grid(clock, t, steps, expected)
 
 
-def counter_grid(clock: Channel) -> Grid:
-    """The grid of a column that counts samples, and may wrap. It shows which were lost."""
+def counter_grid(clock: Channel) -> Grid | None:
+    """The grid of an axis that is not known to be time, such as a count of samples that wraps."""
     count = clock.values
     if (count[1:] < count[:-1]).any():
         count = np.unwrap(count, period=np.ptp(count) + 1)
-    steps = np.diff(count)
-    if steps.min() >= 0 and count[-1] > count[0] and (grid := _even_grid(count, steps)):
-        return grid
-    usual = _usual_step(steps)
-    if usual <= 0 or steps.min() <= 0 or (steps % usual).any():
-        raise _refusal(clock, "has uneven steps", int(np.argmax(np.abs(steps - usual))), usual)
-    return _uneven_grid(clock, count, steps, None)
+    grid = time_grid(replace(clock, values=count))
+    if grid and grid.positions is not None and (grid.positions % 1).any():
+        steps = np.diff(count)  # it may be any rising quantity, which must not shift the samples
+        raise _refusal(clock, "has uneven steps", int(np.argmax(steps)), grid.step)
+    return grid

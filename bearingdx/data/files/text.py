@@ -80,6 +80,16 @@ def _numbers(cells: "pd.Series[str]", decimal: str) -> "pd.Series[float]":
     return numbers.astype(float).fillna(pd.to_numeric(rest, errors="coerce"))
 
 
+def _sort_columns(frame: pd.DataFrame, layout: Layout) -> tuple[list[int], list[int]]:
+    """The columns that may hold samples, and those that hold a few settings beside them."""
+    spare = {i: filled_length(frame[i].notna().to_numpy()) for i in frame if i not in layout.marks}
+    beside = [i for i, length in spare.items() if 0 < length <= SIDE_ROWS]
+    long = [i for i in frame if i in layout.marks or spare[i] > SIDE_ROWS]
+    # An empty channel still counts, so that the indexes of those after it stay as they look.
+    empty = [i for i, length in spare.items() if not length and layout.names[i] and i < long[-1]]
+    return sorted(long + empty), beside
+
+
 def _column(cells: "pd.Series[str]", i: int, layout: Layout) -> Channel | None:
     """A column as numbers, with NaN where there are none; None if it is a column of words."""
     name = layout.names[i] or f"column {i}"
@@ -119,7 +129,8 @@ def _data_rows(columns: dict[int, Channel], filled: dict[int, Mask], layout: Lay
     return used
 
 
-def _table(opener: Callable[[], TextIO], row_word: str) -> list[Channel]:
+def _head(opener: Callable[[], TextIO]) -> tuple[list[str], list[str]]:
+    """The first lines, and a sample of the later ones among them, which are taken to be data."""
     with opener() as file:
         head = [file.readline(2**16) for _ in range(HEAD_LINES)]  # a very long line comes in parts
     head = list(filter(None, head))
@@ -132,6 +143,11 @@ def _table(opener: Callable[[], TextIO], row_word: str) -> list[Channel]:
     sample = lines[len(lines) // 2 :: len(lines) // (2 * SAMPLE_LINES) + 1]
     if not sample:
         raise NoTableError("it is empty. Export the recording again.")
+    return head, sample
+
+
+def _table(opener: Callable[[], TextIO], row_word: str) -> list[Channel]:
+    head, sample = _head(opener)
     sep = find_separator(sample, head)
     if len(split(max(sample, key=len), sep)) > MAX_CHANNELS:  # each channel is a row
         with opener() as file:
@@ -143,13 +159,7 @@ def _table(opener: Callable[[], TextIO], row_word: str) -> list[Channel]:
     with opener() as file:
         frame = _frame(file, layout)
 
-    spare = [i for i in frame if i not in layout.marks]
-    lengths = {i: filled_length(frame[i].notna().to_numpy()) for i in spare}
-    beside = [i for i in spare if 0 < lengths[i] <= SIDE_ROWS]
-    last = max([*layout.marks, *(i for i in spare if lengths[i] > SIDE_ROWS)])
-    wanted = [
-        i for i in range(last + 1) if i not in beside and (layout.names[i] or lengths.get(i) != 0)
-    ]
+    wanted, beside = _sort_columns(frame, layout)
     columns = {i: column for i in wanted if (column := _column(frame[i], i, layout))}
     filled = {i: _filled(column) for i, column in columns.items()}
     used = _data_rows(columns, filled, layout)
