@@ -152,7 +152,7 @@ def test_names_stay_text(tmp_path):
     assert names[0] in page.text
     assert "+cmd <img src=x>" in page.text
     (link,) = page.links
-    rows = list(csv.DictReader(io.StringIO(unquote(link.partition(",")[2]))))
+    rows = list(csv.DictReader(io.StringIO(unquote(link.partition(",")[2], "utf-8-sig"))))
     assert [row["file"] for row in rows] == [f"'{name}" for name in names]
     assert rows[0]["channel"].startswith("'+cmd")
 

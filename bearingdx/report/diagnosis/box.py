@@ -117,7 +117,7 @@ def _number(option: str, text: str) -> float:
 
 def _in_the_forms_words(message: str) -> str:
     """An error of the command, with fields named in place of options."""
-    message = re.sub(r"\(\w+ in Python, (--\w+) in a command\)", r"in \1", message)
+    message = re.sub(r"with (--\w+) \(\w+= in Python\)", r"in \1", message)
     for option, (label, _) in FIELDS.items():
         message = re.sub(rf"(?<![\w-])--{option}\b", f"“{label}”", message)
     return message
