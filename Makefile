@@ -28,7 +28,7 @@ test: setup
 	BEARINGDX_OFFLINE=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup --durations 10
 
 lab: setup
-	$(BIN)/jupyter lab book
+	$(BIN)/jupyter lab book/intro.ipynb
 
 benchmarks: setup
 	$(BIN)/python -m benchmarks --write

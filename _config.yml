@@ -17,10 +17,7 @@ launch_buttons:
   colab_url: https://colab.research.google.com
 
 execute:
-  execute_notebooks: force # a cached build would stay green on a broken package
-  timeout: 600
-  raise_on_error: true
-  show_tb: true
+  execute_notebooks: "off" # bearingdx.site runs every chapter afresh, and hands Sphinx the outputs
 
 html:
   favicon: book/static/logo.svg

@@ -1,14 +1,16 @@
 """The one rule for writing: a command replaces only what it wrote itself, and never an input.
 
-A single file is known by its content. A folder keeps a list of the files that were written into
-it, with their hashes, so a file that has been edited since is the user's.
+A single file is known by its content. A folder keeps a list of the files that each command wrote
+into it, with their hashes, so a file that has been edited since is the user's.
 """
 
 import hashlib
 import json
 import os
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
 from bearingdx.errors import UserError
@@ -53,44 +55,112 @@ def check_file(path: Path, *, is_ours: Callable[[Path], bool], inputs: Iterable[
         raise UserError(f"{path} exists, and this command did not write it. Choose another name.")
 
 
-def check_folder(folder: Path, names: Iterable[str]) -> None:
-    """Refuse an output folder in which any of these files is the user's own, or has been edited."""
-    if folder.exists() and not folder.is_dir():
-        raise UserError(f"{folder} is a file. Give a folder.")
-    written = _written(folder)
-    taken = [
-        name
-        for name in names
-        if os.path.lexists(folder / name) and not _is_unchanged(folder / name, written.get(name))
-    ]
-    if taken:
-        listed = ", ".join(taken[:MOST_NAMED])
-        if len(taken) > MOST_NAMED:
-            listed += f" and {len(taken) - MOST_NAMED} more"
-        raise UserError(
-            f"{folder} holds {listed}, which this command did not write or which changed since. "
-            "Nothing was replaced. Choose another folder, or move them away."
-        )
+def files_in(folder: Path) -> dict[str, bytes]:
+    """What a command has made in a scratch folder, in the form that `OutputFolder.write` takes."""
+    paths = [path for path in folder.rglob("*") if path.is_file() and path.name != WRITTEN_LIST]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def write_folder(folder: Path, files: dict[str, bytes]) -> None:
-    """Write files into a folder, by their paths within it, or else refuse and write none."""
-    check_folder(folder, files)
-    written = _written(folder)
-    try:
-        for name, content in files.items():
-            write_whole(folder / name, content)
-            written[name] = hashlib.sha256(content).hexdigest()
-    finally:
-        write_whole(folder / WRITTEN_LIST, json.dumps(written, indent=0).encode())
+@dataclass(frozen=True)
+class OutputFolder:
+    """A folder that a command writes into, and that may hold the user's files too.
+
+    Attributes
+    ----------
+    path : Path
+    command : str
+        Files that another command wrote count as the user's.
+    patterns : sequence of str
+        Glob patterns for the files that it may write, so that it can refuse before long work.
+    is_ours : callable, optional
+        Recognises its earlier output in a folder with no list, as version 0.1 left them.
+    """
+
+    path: Path
+    command: str
+    patterns: Sequence[str] = ()
+    is_ours: Callable[[Path], bool] | None = None
+
+    def check(self, names: Iterable[str] = ()) -> None:
+        """Refuse if a file that fits the patterns, or has one of these names, is the user's."""
+        _check_can_hold_files(self.path)
+        in_the_way = self._existing(names)
+        taken = sorted(in_the_way - self._own(in_the_way).keys())
+        if taken:
+            listed = ", ".join(taken[:MOST_NAMED])
+            if len(taken) > MOST_NAMED:
+                listed += f" and {len(taken) - MOST_NAMED} more"
+            raise UserError(
+                f"{self.path} already holds {listed}, which `bearingdx {self.command}` did not "
+                "write, or which changed since. Nothing was replaced. Choose another folder, or "
+                "move them away."
+            )
+
+    def write(self, files: Mapping[str, bytes], *, outdates: Sequence[str] = ("*",)) -> None:
+        """Write files by their paths within the folder, or else refuse and write none.
+
+        Parameters
+        ----------
+        outdates : sequence of str
+            Patterns for the command's own earlier files that go, if they are not written again.
+        """
+        self.check(files)
+        for folder in {(self.path / name).parent for name in files}:
+            _check_can_hold_files(folder)
+        own = self._own(self._existing(files))
+        try:
+            for name, content in files.items():
+                write_whole(self.path / name, content)
+                own[name] = _sha256(self.path / name)
+            for name in own.keys() - files.keys():
+                if any(fnmatch(name, pattern) for pattern in outdates):
+                    (self.path / name).unlink()
+                    del own[name]
+        finally:
+            lists = self._lists() | {self.command: own}
+            write_whole(self.path / WRITTEN_LIST, json.dumps(lists, indent=1).encode())
+
+    def _existing(self, names: Iterable[str]) -> set[str]:
+        found = {name for name in names if os.path.lexists(self.path / name)}
+        for pattern in self.patterns:
+            found |= {path.relative_to(self.path).as_posix() for path in self.path.glob(pattern)}
+        return found
+
+    def _own(self, candidates: Iterable[str]) -> dict[str, str]:
+        """The hash of each file that this command wrote, and that has not changed since."""
+        lists = self._lists()
+        if self.is_ours and not lists:
+            files = [name for name in candidates if (self.path / name).is_file()]
+            return {
+                name: _sha256(self.path / name) for name in files if self.is_ours(self.path / name)
+            }
+        return {
+            name: sha256
+            for name, sha256 in lists.get(self.command, {}).items()
+            if _is_file_in(self.path, name) and _sha256(self.path / name) == sha256
+        }
+
+    def _lists(self) -> dict[str, dict[str, str]]:
+        """By command. A damaged list claims nothing, so it can cost no file."""
+        try:
+            lists = json.loads((self.path / WRITTEN_LIST).read_bytes())
+            return {command: dict(files) for command, files in lists.items()}
+        except (FileNotFoundError, ValueError, TypeError, AttributeError):
+            return {}
 
 
-def _written(folder: Path) -> dict[str, str]:
-    try:
-        return dict(json.loads((folder / WRITTEN_LIST).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
-        return {}
+def _check_can_hold_files(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise UserError(f"{nearest} is a file, where a folder is needed. Choose another folder.")
+    if not os.access(nearest, os.W_OK):
+        raise UserError(f"You may not write to {nearest}. Choose another folder.")
 
 
-def _is_unchanged(path: Path, sha256: str | None) -> bool:
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256
+def _is_file_in(folder: Path, name: str) -> bool:
+    path = folder / name
+    return path.is_file() and path.resolve().is_relative_to(folder.resolve())
+
+
+def _sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -6,6 +6,7 @@ import json
 import re
 import sys
 import textwrap
+from collections.abc import Sequence
 from functools import cache
 from html import escape
 from importlib.resources import files
@@ -17,6 +18,9 @@ from IPython.display import Markdown, display
 from markdown_it import MarkdownIt
 
 PLOTLY = "application/vnd.plotly.v1+json"
+LONG_LISTING = 30  # lines; a longer one is folded in a live notebook
+SINGLE_PRECISION_LIMIT = 1e7  # larger values, such as time stamps, need their digits
+_FOLD_START = '<details class="bdx-source"><summary>'
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
 
 
@@ -41,14 +45,37 @@ def inline(markdown: str) -> str:
 
 
 def say(markdown: str) -> None:
-    """Show prose whose numbers are computed: ``say(f"It scores {score:.1f}%.")``."""
+    """Show prose whose numbers are computed: ``say(f"It scores {score:.1f}%.")``.
+
+    Parameters
+    ----------
+    markdown : str
+        Its common indent is removed.
+    """
     display(Markdown(inspect.cleandoc(markdown)))
 
 
 def source(*objects: Any) -> None:
-    """List classes or functions from the code that really runs."""
+    """List classes or functions from the code that really runs.
+
+    Parameters
+    ----------
+    *objects : class or function
+        In JupyterLab, a listing of more than 30 lines starts folded.
+    """
     code = "\n\n".join(textwrap.dedent(inspect.getsource(thing)) for thing in objects)
-    display(Markdown(f"````python\n{code}````"))
+    listing = f"````python\n{code}````"
+    if code.count("\n") > LONG_LISTING:
+        names = ", ".join(thing.__name__ for thing in objects)
+        listing = f"{_FOLD_START}The source of {names}</summary>\n\n{listing}\n\n</details>"
+    display(Markdown(listing))
+
+
+def unfolded(markdown: str) -> str:
+    """Markdown without the fold that `source` may have put around it."""
+    if not markdown.startswith(_FOLD_START):
+        return markdown
+    return markdown.partition("</summary>")[2].removesuffix("</details>")
 
 
 def style_element() -> str:
@@ -66,22 +93,20 @@ def show(html: str, **options: Any) -> Any:
     return display(html_bundle(html), raw=True, **options)
 
 
-def _halve(part: dict[str, Any]) -> dict[str, Any]:
-    if part.get("dtype") == "f8":
-        values = np.frombuffer(base64.b64decode(part["bdata"]))
-        # Large values, such as time stamps, need their digits.
-        if not (np.abs(values[np.isfinite(values)]) > 1e7).any():
-            return part | {
-                "dtype": "f4",
-                "bdata": base64.b64encode(values.astype("f4").data).decode(),
-            }
-    return part
+def _in_single_precision(part: dict[str, Any]) -> dict[str, Any]:
+    """Halve the size of an array in plotly's JSON."""
+    if part.get("dtype") != "f8":
+        return part
+    values = np.frombuffer(base64.b64decode(part["bdata"]))
+    if (np.abs(values[np.isfinite(values)]) > SINGLE_PRECISION_LIMIT).any():
+        return part
+    return part | {"dtype": "f4", "bdata": base64.b64encode(values.astype("f4").data).decode()}
 
 
 def plain(content: Any) -> dict[str, Any]:
     """A plotly figure, a string of HTML or anything that draws itself, as compact JSON."""
     if isinstance(content, go.Figure):
-        figure = json.loads(content.to_json(), object_hook=_halve)
+        figure = json.loads(content.to_json(), object_hook=_in_single_precision)
         figure["layout"].setdefault("height", 340)
         return figure
     return {"html": content if isinstance(content, str) else content._repr_html_()}
@@ -91,21 +116,59 @@ def bundle(drawn: dict[str, Any]) -> dict[str, Any]:
     """That JSON as an output for a live notebook."""
     if "html" in drawn:
         return html_bundle(drawn["html"])
-    return {PLOTLY: drawn | {"config": {"displaylogo": False, "responsive": True}}}
+    # On clear paper a figure suits either theme; report.css gives its text the theme's colour.
+    # It must not be "responsive": JupyterLab would resize it to no height when it is shown again.
+    layout = {"paper_bgcolor": "rgba(0,0,0,0)"} | drawn["layout"]
+    return {PLOTLY: drawn | {"layout": layout, "config": {"displaylogo": False}}}
 
 
-def view(panels: list[dict[str, Any]], controls: Any = (), pool: Any = ()) -> str:
-    """The HTML that ``figures.js`` turns into figures and controls."""
+def frame(contents: Sequence[str]) -> str:
+    """The boxes in which ``figures.js`` draws panels, each with the HTML that it holds at first."""
+    boxes = "".join(f'<div class="wide"><div>{html}</div></div>' for html in contents)
+    return f'<div class="bdx-legend"></div><div class="bdx-panels">{boxes}</div>'
+
+
+def view(
+    panels: list[dict[str, Any]],
+    first: Sequence[dict[str, Any]],
+    *,
+    inputs: str = "",
+    controls: Sequence[Sequence[str]] = (),
+    pool: Sequence[Any] = (),
+) -> str:
+    """The HTML that ``figures.js`` turns into figures and controls.
+
+    Parameters
+    ----------
+    panels : list of dict
+        For each, the positions of the controls that it ``uses``, and its ``states``.
+    first : list of dict
+        What each panel shows at first. HTML among it is there without JavaScript, and for search.
+    inputs : str
+        The controls, as HTML.
+    controls : list of lists of str
+        How each control's values read.
+    pool : list
+        The parts that the states of figures refer to by position.
+    """
     data = json.dumps({"panels": panels, "controls": controls, "pool": pool}, separators=(",", ":"))
-    safe = data.replace("<", "\\u003c")
-    return f'<div class="bdx-view"><script type="application/json">{safe}</script></div>'
+    script = '<script type="application/json">' + data.replace("<", "\\u003c") + "</script>"
+    boxes = frame([drawing.get("html", "") for drawing in first])
+    all_html = all("html" in state for panel in panels for state in panel["states"])
+    mark = "" if all_html else " data-plots"
+    return f'<div class="bdx-view"{mark}>{script}{inputs}{boxes}</div>'
+
+
+def has_plots(html: str) -> bool:
+    """Whether HTML holds a view that needs plotly.js."""
+    return 'class="bdx-view" data-plots' in html
 
 
 def still(drawings: list[dict[str, Any]]) -> str:
     """Figures with no controls, side by side where there is room."""
     if all("html" in drawing for drawing in drawings):
         return "".join(drawing["html"] for drawing in drawings)
-    return view([{"uses": [], "states": [drawing]} for drawing in drawings])
+    return view([{"uses": [], "states": [drawing]} for drawing in drawings], drawings)
 
 
 def scripts(plotly_url: str = "") -> str:

@@ -1,30 +1,35 @@
 """Build the HTML book from stored records."""
 
-import os
 import re
-import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import nbformat
+import yaml
+from joblib import cpu_count
 
 from bearingdx.errors import UserError, check_choice
-from bearingdx.report import page
 from bearingdx.report.job import Job
 from bearingdx.settings import book_root
-from bearingdx.site.notebooks import FRONT_PAGE, chapters, execute
+from bearingdx.site.layout import clear
+from bearingdx.site.notebooks import FRONT_PAGE, chapters, execute, run_folder
+from bearingdx.writing import OutputFolder, files_in
+
+MOST_KERNELS = 4
+PAGES = ("index.html", "search.html", "genindex.html", "py-modindex.html", "book/**/*.html")
+INDEXES = (".buildinfo", "objects.inv", "searchindex.js")
+TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def build(out: Path, names: list[str] | None = None, keep: Path | None = None) -> Path:
     """Build the HTML book from stored records, with warnings as errors.
 
-    Chapters run afresh and side by side, then the front page, which reads their verdicts. Sphinx
-    takes their outputs from a cache that lasts for this build alone, so none is ever stale.
+    Chapters run afresh and side by side, then the front page, which reads their verdicts. All
+    that happens in a scratch folder, so a failed build leaves the last good one as it was.
 
     Parameters
     ----------
@@ -33,65 +38,72 @@ def build(out: Path, names: list[str] | None = None, keep: Path | None = None) -
         warnings are only printed.
     keep : Path, optional
         Where to leave each chapter's executed notebook, tables and figures.
-    """
-    from joblib import cpu_count
-    from jupyter_cache import get_cache
-    from jupyter_cache.base import CacheBundleIn
 
-    paths = chapters()
+    Returns
+    -------
+    Path
+        The front page.
+    """
     for name in names or ():
-        check_choice("chapter", name, paths)
-    out.mkdir(parents=True, exist_ok=True)
+        check_choice("chapter", name, chapters())
+    todo = set(names or chapters())
+    site = OutputFolder(out, "book", PAGES + INDEXES, partial(_is_built_book, out))
+    kept = {name: run_folder(name, keep / name) for name in todo} if keep else {}
+    for folder in (site, *kept.values()):
+        folder.check()
+    for folder in kept.values():
+        folder.write({}, outdates=folder.patterns)  # A failed build leaves no earlier verdict.
+
     with TemporaryDirectory(prefix="bearingdx-") as scratch:
-        runs, cache = (keep or Path(scratch, "runs")).resolve(), get_cache(Path(scratch, "cache"))
-        env = {"PLOTLY_RENDERER": "plotly_mimetype"}
-        static = Job(static=True, chapters=None if names else str(runs))
-        todo = sorted(names or paths, key=lambda name: -paths[name].stat().st_size)
-        with ProcessPoolExecutor(min(cpu_count(), 4), initializer=_set, initargs=(env,)) as pool:
-            for stage in ([n for n in todo if n != FRONT_PAGE], {FRONT_PAGE} & set(todo)):
-                for job in as_completed(
-                    [pool.submit(execute, n, runs / n, job=static) for n in stage]
-                ):
-                    if job.exception():
-                        pool.shutdown(cancel_futures=True)
-                    ran, source = nbformat.read(job.result(), 4), paths[job.result().stem]
-                    print(
-                        f"Ran {source.stem} in {ran.metadata.papermill.duration:.0f} s", flush=True
-                    )
-                    notebook = nbformat.read(source, 4)  # papermill's metadata would miss the cache
-                    own = [c for c in ran.cells if "injected-parameters" not in c.metadata.tags]
-                    for cell, twin in zip(notebook.cells, own, strict=True):
-                        if cell.cell_type == "code":
-                            cell.outputs = _for_the_site(twin.outputs)
-                    bundle = CacheBundleIn(notebook, str(source))
-                    cache.cache_notebook_bundle(bundle, check_validity=False, overwrite=True)
-        skipped = os.pathsep.join(path.name for name, path in paths.items() if name not in todo)
-        env |= {
-            "BEARINGDX_EXECUTED": str(cache.path),
-            "BEARINGDX_SKIPPED": skipped,
-            "NO_COLOR": "1",
-        }
-        command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
-        command += [str(book_root()), "--path-output", scratch, "-q"]
-        command += [] if names else ["-W", "--keep-going"]
-        done = subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
-        warnings = re.sub(r"\x1b\[[\d;]*m", "", done.stderr).split("Traceback (most recent")[0]
-        if done.returncode:
-            raise UserError(f"Sphinx could not build the book:\n{warnings.strip() or done.stderr}")
-        sys.stderr.write(warnings)
-        shutil.copytree(Path(scratch, "_build", "html"), out, dirs_exist_ok=True)
+        runs = Path(scratch, "runs")
+        job = Job(static=True, chapters=None if names else str(runs))
+        _run_side_by_side(todo - {FRONT_PAGE}, runs, job)
+        _run_side_by_side(todo & {FRONT_PAGE}, runs, job)
+        for name, folder in kept.items():
+            folder.write(files_in(runs / name), outdates=folder.patterns)
+        html = _sphinx(Path(scratch), runs, strict=not names)
+        for download in html.glob("_sources/**/*.ipynb"):  # One may have been saved in the lab.
+            notebook = nbformat.read(download, 4)
+            clear(notebook)
+            nbformat.write(notebook, download)
+        site.write(files_in(html))
     return out / "index.html"
 
 
-def _for_the_site(outputs: list[Any]) -> list[Any]:
-    """Figures are drawn by the site's own script, and its pages share one style sheet."""
-    for output in outputs:
-        if figure := output.get("data", {}).get(page.PLOTLY):
-            output.data = page.html_bundle(page.still([{"layout": {}, **figure}]))
-        if "text/html" in output.get("data", {}):
-            output.data["text/html"] = output.data["text/html"].removeprefix(page.style_element())
-    return outputs
+def _is_built_book(folder: Path, path: Path) -> bool:
+    """Whether a file is part of a book that was built here with no list of its files."""
+    if not (folder / "_static" / "figures.js").exists():
+        return False
+    if path.suffix != ".html" or path.parent.name == "_static":
+        return True
+    marks = (b"DOCUMENTATION_OPTIONS.pagename", b"url=book/intro.html")  # a page; the redirect
+    return any(mark in path.read_bytes() for mark in marks)
 
 
-def _set(variables: Mapping[str, str]) -> None:
-    os.environ.update(variables)
+def _run_side_by_side(names: set[str], runs: Path, job: Job) -> None:
+    longest_first = sorted(names, key=lambda name: -chapters()[name].stat().st_size)
+    with ProcessPoolExecutor(min(cpu_count(), MOST_KERNELS)) as pool:
+        started = [pool.submit(execute, name, runs / name, job=job) for name in longest_first]
+        for run in as_completed(started):
+            if run.exception():
+                pool.shutdown(cancel_futures=True)
+            seconds = nbformat.read(run.result(), 4).metadata.papermill.duration
+            print(f"Ran {run.result().stem} in {seconds:.0f} s", flush=True)
+
+
+def _sphinx(scratch: Path, runs: Path, *, strict: bool) -> Path:
+    """Make the pages, with the outputs of the notebooks in `runs`, and return their folder."""
+    config = yaml.safe_load((book_root() / "_config.yml").read_bytes())
+    config["sphinx"]["config"]["bearingdx_runs"] = str(runs)
+    (scratch / "_config.yml").write_text(yaml.safe_dump(config), "utf-8")
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+    command += [str(book_root()), "--config", str(scratch / "_config.yml")]
+    command += ["--path-output", str(scratch), "--quiet"]
+    if strict:
+        command += ["--warningiserror", "--keep-going"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    warnings = TERMINAL_COLOUR.sub("", done.stderr).partition("Traceback (most recent")[0]
+    if done.returncode:
+        raise UserError(f"Sphinx could not build the book:\n{warnings.strip() or done.stderr}")
+    sys.stderr.write(warnings)
+    return scratch / "_build" / "html"

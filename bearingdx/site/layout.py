@@ -14,6 +14,7 @@ FOLDED_OUTPUT = {"hide-output", "hide-cell", "remove-output", "solution"}
 ADDED = "layout"
 SOLUTION_HEADING = "#### Solution"
 CLOSING = "#### End of the chapter"
+KERNEL = ("kernelspec", "language_info")  # a notebook's other metadata, such as widgets, is state
 
 
 def tags(cell: Any) -> set[str]:
@@ -42,6 +43,17 @@ def tidy(notebook: Any) -> None:
     for cell in cells:
         _fold(cell)
     notebook.cells = _with_solution_headings(cells)
+
+
+def clear(notebook: Any) -> None:
+    """Remove, in place, all that running a notebook and saving it has added."""
+    notebook.metadata = {key: notebook.metadata[key] for key in KERNEL if key in notebook.metadata}
+    for cell in notebook.cells:
+        cell.metadata.pop("execution", None)
+        if cell.cell_type == "code":
+            cell.outputs = []
+            cell.execution_count = None
+    tidy(notebook)
 
 
 def _is_title(cell: Any) -> bool:

@@ -2,24 +2,32 @@
 
 import ast
 import os
-import shutil
 import sys
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
-from importlib.resources import files
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
+from sphinx_external_toc.parsing import parse_toc_yaml
 
 from bearingdx.errors import UserError, check_choice
+from bearingdx.report import page
 from bearingdx.report.job import Job
 from bearingdx.settings import book_root
 from bearingdx.site.layout import tagged
+from bearingdx.writing import OutputFolder, files_in
 
 FRONT_PAGE = "intro"
+#: JupyterLab's names for a duplicate and for a new notebook. Neither is a chapter.
+DRAFTS = ("*-Copy[0-9]*.ipynb", "Untitled*.ipynb")
+VERDICT_FILES = ("claims.csv", "summary.json")
+SAVING_S = 10  # a run's last file is written within this time of its last cell
 
 
 class NothingRun(UserError):
@@ -27,10 +35,41 @@ class NothingRun(UserError):
 
 
 def chapters() -> dict[str, Path]:
-    """Every notebook of the book, by its stem."""
-    book = book_root() / "book"
-    paths = sorted([*book.glob("*.ipynb"), *book.glob("[a-z]*/*.ipynb")])
-    return {path.stem: path for path in paths}
+    """Every notebook that the table of contents names, or whose folder it names, by its stem."""
+    contents = parse_toc_yaml(book_root() / "_toc.yml")
+    found: dict[str, Path] = {}
+    for entry in [*contents, *sorted(contents.globs())]:
+        for path in sorted(book_root().glob(f"{entry}.ipynb")):
+            if any(map(path.match, DRAFTS)):
+                continue
+            if found.setdefault(path.stem, path) != path:
+                raise UserError(f"{path} and {found[path.stem]} have one name. Move or rename one.")
+    return found
+
+
+def check_apart_from_chapters(folder: Path) -> None:
+    """Refuse a folder in which a copy of a notebook would be taken for a chapter."""
+    if folder.resolve() in {path.parent.resolve() for path in chapters().values()}:
+        raise UserError(f"{folder} holds the book's chapters. Choose another folder.")
+
+
+def run_folder(name: str, out: Path) -> OutputFolder:
+    """Where a run of a chapter leaves its notebook, tables, figures and verdicts."""
+    check_apart_from_chapters(out)
+    notebook = f"{name}.ipynb"
+    patterns = [notebook, *VERDICT_FILES, "table_*.csv", "figure_*.html", "plotly.min.js"]
+    return OutputFolder(out, "run", patterns, partial(_is_left_by_run, out / notebook))
+
+
+def _is_left_by_run(notebook: Path, path: Path) -> bool:
+    """Whether a file was last changed while papermill was making this notebook."""
+    try:
+        run = nbformat.read(notebook, 4).metadata.papermill
+        started = datetime.fromisoformat(run.start_time).timestamp()
+        ended = datetime.fromisoformat(run.end_time).timestamp()
+    except (OSError, ValueError, AttributeError, TypeError):
+        return False
+    return started <= path.stat().st_mtime <= ended + SAVING_S
 
 
 def defaults(path: Path) -> dict[str, Any]:
@@ -71,56 +110,102 @@ def execute(
     progress: bool = False,
     job: Job | None = None,
 ) -> Path:
-    """Run a chapter with papermill, and leave its notebook, tables and figures in `out`."""
-    check_choice("chapter", name, chapters())
-    path = chapters()[name]
-    known = defaults(path)
-    for parameter in parameters or {}:
-        check_choice(f"parameter of {name}", parameter, known)
-    values = {key: _typed(key, text, known[key]) for key, text in (parameters or {}).items()}
-    if (target := out / path.name).resolve() == path.resolve():
-        raise UserError(f"That would overwrite {path}. Choose another folder with --out.")
+    """Run a chapter with papermill, and leave its notebook, tables and figures in `out`.
 
+    A run that fails leaves the notebook as far as it got, and no verdicts, old or new.
+
+    Parameters
+    ----------
+    parameters : dict, optional
+        Values for its parameters, as typed on the command line.
+    progress : bool
+        Show a progress bar, and what training reports.
+
+    Returns
+    -------
+    Path
+        The executed notebook.
+    """
+    check_choice("chapter", name, chapters())
+    source = chapters()[name]
+    known = defaults(source)
+    takes_job = "job" in known
+    known.pop("job", None)
+    values = {}
+    for key, text in (parameters or {}).items():
+        check_choice(f"parameter of {name}", key, known)
+        values[key] = _typed(key, text, known[key])
+    job = job or Job()
+    if not takes_job:
+        _say_what_needs_a_job(name, job)
+
+    folder = run_folder(name, out)
+    folder.write({}, outdates=folder.patterns)  # Even a killed run leaves no earlier verdict.
+    with TemporaryDirectory(prefix="bearingdx-") as scratch:
+        made = Path(scratch)
+        if takes_job:
+            values["job"] = asdict(replace(job, out=scratch))
+        try:
+            _check_widgets(name, _papermill(source, made / source.name, values, progress))
+        except BaseException:
+            for verdicts in VERDICT_FILES:
+                (made / verdicts).unlink(missing_ok=True)
+            raise
+        finally:
+            if any(made.glob("figure_*.html")):
+                (made / "plotly.min.js").write_text(page.asset("plotly.min.js"), "utf-8")
+            folder.write(files_in(made), outdates=folder.patterns)
+    return out / source.name
+
+
+def _say_what_needs_a_job(name: str, job: Job) -> None:
+    remedy = "Add `job = None` to its parameters cell, and pass `job=job` to `report.Chapter`."
+    if job.dry_run or job.scheduler:
+        raise UserError(f"{name} has no job parameter, so it would train here and now. {remedy}")
+    lacking = "so it writes no tables, figures or verdicts to files"
+    warnings.warn(f"{name} has no job parameter, {lacking}. {remedy}", stacklevel=3)
+
+
+def _papermill(source: Path, target: Path, values: dict[str, Any], progress: bool) -> Any:
     import papermill
     from traitlets.config import Config
 
-    out.mkdir(parents=True, exist_ok=True)
-    for old in ("claims.csv", "summary.json"):  # a failed run must not leave an earlier verdict
-        (out / old).unlink(missing_ok=True)
-    values["job"] = asdict(replace(job or Job(), out=str(out.resolve())))
     # Kernels that start side by side can pick the same free port, so they get a socket file each.
-    sockets = TemporaryDirectory()
-    manager = {"transport": "ipc", "ip": f"{sockets.name}/k"} if os.name == "posix" else {}
-    try:
-        notebook = papermill.execute_notebook(
-            path,
-            target,
-            values,
-            progress_bar=progress,
-            request_save_on_cell_execute=False,
-            stderr_file=sys.stderr if progress else None,  # where training reports its time left
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
-            config=Config(KernelManager=manager),
-        )
-    except papermill.PapermillExecutionError as error:
-        if error.ename == "DryRun":
-            raise NothingRun(error.evalue) from None
-        cause = f"{error.ename}: " * (error.ename not in ("UserError", "MissingData"))
-        where = f"{name} stopped in code cell {error.exec_count}: {error.source.splitlines()[0]}"
-        raise UserError(f"{cause}{error.evalue}\n{where}") from None
-    finally:
-        sockets.cleanup()
-    if any(out.glob("figure_*.html")):
-        shutil.copyfile(str(files("plotly") / "package_data/plotly.min.js"), out / "plotly.min.js")
-    # papermill itself passes an error that an Output widget has swallowed.
-    widgets = notebook.metadata.get("widgets", {}).get(
-        "application/vnd.jupyter.widget-state+json", {}
-    )
-    for model in widgets.get("state", {}).values():
-        for output in model["state"].get("outputs", []):
+    with TemporaryDirectory() as sockets:
+        manager = {"transport": "ipc", "ip": f"{sockets}/k"} if os.name == "posix" else {}
+        try:
+            return papermill.execute_notebook(
+                source,
+                target,
+                values,
+                progress_bar=progress,
+                request_save_on_cell_execute=False,
+                stderr_file=sys.stderr if progress else None,  # where training reports time left
+                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+                config=Config(KernelManager=manager),
+            )
+        except papermill.PapermillExecutionError as error:
+            raise _in_plain_words(source.stem, error) from None
+
+
+def _in_plain_words(name: str, error: Any) -> UserError:
+    if error.ename == "DryRun":
+        return NothingRun(error.evalue)
+    cause = error.evalue
+    if error.ename not in ("UserError", "MissingData"):
+        cause = f"{error.ename}: {cause}"
+    first_line = error.source.splitlines()[0]
+    return UserError(f"{cause}\n{name} stopped in code cell {error.exec_count}: {first_line}")
+
+
+def _check_widgets(name: str, notebook: Any) -> None:
+    """papermill itself passes an error that an Output widget has swallowed."""
+    saved = notebook.metadata.get("widgets", {})
+    widgets = saved.get("application/vnd.jupyter.widget-state+json", {}).get("state", {})
+    for widget in widgets.values():
+        for output in widget["state"].get("outputs", []):
             if output["output_type"] == "error":
                 raise UserError(f"A widget in {name} failed: {output['ename']}: {output['evalue']}")
-    return target
 
 
 def dry_run(name: str, parameters: Mapping[str, str]) -> str:

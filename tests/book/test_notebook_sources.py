@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 
 import nbformat
+import notebook_rules
 import pytest
 import yaml
 from IPython.core.inputtransformer2 import TransformerManager
@@ -17,6 +18,8 @@ from bearingdx.site import layout, notebooks, sharing
 CHAPTERS = notebooks.chapters()
 LESSONS = [name for name in CHAPTERS if name != notebooks.FRONT_PAGE]
 PAPERS = [name for name, path in CHAPTERS.items() if path.parent.name == "papers"]
+# The chapters that are held to all of notebook_rules.py. Every new chapter belongs here.
+REDESIGNED: list[str] = []
 # Tables and figures in each paper, as published.
 PRINTED = {"cnn_kan": (8, 6), "kurtogram_ghostnet": (5, 20), "rcdae": (11, 12), "tfpnet": (8, 12)}
 
@@ -61,6 +64,55 @@ def test_chapter_has_goals_a_run_time_and_four_solved_exercises(name):
     assert all("hide-cell" in cell.metadata.tags for cell in solutions)
 
 
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_chapter_follows_the_rules_for_notebooks(name):
+    notebook = nbformat.read(CHAPTERS[name], 4)
+    rules = notebook_rules.ALL if name in REDESIGNED else notebook_rules.FOR_SOLUTIONS
+    assert [fault for rule in rules for fault in rule(notebook)] == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "bad", "good"),
+    [
+        ("long_cells", [("x = 1\n" * 31,)], [("x = 1\n" * 30,)]),
+        ("smoke_branches", [("n = 1 if profile == 'smoke' else 9",)], [("run(profile='smoke')",)]),
+        ("smoke_branches", [("if paper.profile in ('smoke',): pass",)], [("profile == 'paper'",)]),
+        ("smoke_branches", [("by_profile(profile, smoke=1, book=3)",)], [("f(book=3)",)]),
+        ("folded_names", [("x = 1", "hide-input"), ("x",)], [("x = 1", "parameters"), ("x",)]),
+        (
+            "folded_names",
+            [("import os", "hide-input"), ("def f(): return os",)],
+            [("x = 1", "hide-input"), ("def f(x): return [x for x in x]",), ("x = 2\nx",)],
+        ),
+        ("private_names", [("from bearingdx.writing import write_whole",)], []),
+        (
+            "private_names",
+            [("from bearingdx import report\nreport.page.show",)],
+            [("from bearingdx import report\nfrom bearingdx.errors import UserError\nreport.say",)],
+        ),
+        ("style_updates", [("paper.style.names.update(a='A')",)], [("paper.style.names['a']",)]),
+        ("style_updates", [("paper.style.colours['a'] = 'red'",)], []),
+        ("style_updates", [("paper.style.names |= {}",)], []),
+        (
+            "answers_outside_solutions",
+            [("def f(): pass", "hide-input"), ("f()", "solution")],
+            [("def f(): pass\nf()", "hide-input"), ("f()", "solution")],
+        ),
+        (
+            "needs_a_solution",
+            [("x = 1", "solution"), ("x", "hide-input")],
+            [("x = 1",), ("x = 2", "solution"), ("x",)],
+        ),
+    ],
+)
+def test_each_rule_tells_a_bad_notebook_from_a_good_one(rule, bad, good, small_book):
+    def faults(cells):
+        return list(getattr(notebook_rules, rule)(nbformat.read(small_book.add("x", *cells), 4)))
+
+    assert faults(bad)
+    assert not faults(good)
+
+
 @pytest.mark.parametrize("name", PAPERS)
 def test_claims_file_lists_every_table_and_figure(name):
     items = {claim.item for claim in read_claims(book_root() / f"book/claims/{name}.csv")}
@@ -76,27 +128,9 @@ def test_no_work_is_in_the_bibliography_twice():
     assert [name for name, n in names.items() if n > 1] == []
 
 
-@pytest.mark.parametrize("solutions", [True, False])
-def test_export(tmp_path, solutions):
-    sharing.export(tmp_path, solutions=solutions)
-    for name in LESSONS:
-        copied = {cell.source for cell in nbformat.read(tmp_path / f"{name}.ipynb", 4).cells}
-        assert {c.source in copied for c in tagged(CHAPTERS[name], "solution")} == {solutions}
-
-
-def test_export_never_replaces_a_students_work(tmp_path):
-    (tmp_path / "cnn_kan.ipynb").write_text("mine")
-    with pytest.raises(UserError, match="already holds cnn_kan"):
-        sharing.export(tmp_path, solutions=False)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
-
-
-def test_one_address_reaches_the_config_and_the_colab_cell(tmp_path, monkeypatch):
-    (tmp_path / "book").mkdir()
-    shutil.copy(book_root() / "_config.yml", tmp_path)
-    shutil.copy(CHAPTERS["cnn_kan"], tmp_path / "book")
-    for module in (notebooks, sharing):
-        monkeypatch.setattr(module, "book_root", lambda: tmp_path)
+def test_one_address_reaches_the_config_and_the_colab_cell(small_book, monkeypatch):
+    tmp_path = small_book.root
+    shutil.copy(CHAPTERS["cnn_kan"], tmp_path / "book/papers")
     sharing.link("https://github.com/owner/name.git")
     config = yaml.safe_load((tmp_path / "_config.yml").read_text())
     assert config["repository"]["url"] == "https://github.com/owner/name"
@@ -105,7 +139,7 @@ def test_one_address_reaches_the_config_and_the_colab_cell(tmp_path, monkeypatch
         def run_line_magic(self, *line):
             magics.append(line)
 
-    (cell,), magics = tagged(tmp_path / "book/cnn_kan.ipynb", "colab"), []
+    (cell,), magics = tagged(tmp_path / "book/papers/cnn_kan.ipynb", "colab"), []
     code, scope = TransformerManager().transform_cell(cell.source), {"get_ipython": Shell}
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     exec(code, scope)
@@ -129,8 +163,3 @@ def test_a_mistake_is_refused_before_anything_runs(tmp_path, name, parameters, m
     with pytest.raises(UserError, match=message):
         notebooks.execute(name, tmp_path / "out", parameters)
     assert not (tmp_path / "out").exists()
-
-
-def test_a_run_cannot_overwrite_its_source():
-    with pytest.raises(UserError, match="overwrite"):
-        notebooks.execute("cnn_kan", CHAPTERS["cnn_kan"].parent)

@@ -1,13 +1,18 @@
 """The built book: what is in it, and how it behaves in a browser."""
 
-import functools
 import json
 import re
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from functools import cache
+from importlib import import_module
+from urllib.parse import unquote, urlsplit
 
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 from bearingdx.report.claims import read_claims
 from bearingdx.settings import book_root
@@ -16,9 +21,16 @@ from bearingdx.site import notebooks
 CHAPTERS = notebooks.chapters()
 PAPERS = [name for name, path in CHAPTERS.items() if path.parent.name == "papers"]
 DRAWN = "!document.querySelector('.bdx-view:not([data-drawn])')"
+VIEWS = """[...document.querySelectorAll('.bdx-view:has(.bdx-controls)')]
+    .filter(view => view.checkVisibility())"""
 # All that a view shows: its plots' data and layout, and its text.
-SHOWN = """view => JSON.stringify([...view.querySelectorAll('.bdx-panels > div > div')]
-    .map(box => box.data ? [box.data, box.layout.title, box.layout.shapes] : box.innerHTML))"""
+SHOWN = """(view => JSON.stringify([...view.querySelectorAll('.bdx-panels > div > div')]
+    .map(box => box.data ? [box.data, box.layout.title, box.layout.shapes] : box.innerHTML)))"""
+
+
+@cache
+def parsed(path):
+    return BeautifulSoup(path.read_text(), "html.parser")
 
 
 def page_of(name):
@@ -55,20 +67,73 @@ def test_pages_are_light_and_launch_links_follow_the_address(built):
             assert ("mybinder.org/v2" in html) == linked, path
 
 
+def test_no_link_within_the_book_is_dead(built):
+    @cache
+    def ids(path):
+        return {element["id"] for element in parsed(path).find_all(id=True)}
+
+    links = [
+        (path, urlsplit(link["href"]))
+        for path in built.glob("html/book/**/*.html")
+        for link in parsed(path).select("a[href]")
+    ]
+    dead = []
+    for path, url in links:
+        target = (path.parent / unquote(url.path)).resolve() if url.path else path
+        if url.scheme:
+            continue
+        if not target.exists() or (url.fragment and unquote(url.fragment) not in ids(target)):
+            dead.append(f"{path.stem}: {url.geturl()}")
+    assert any(url.fragment for _, url in links)
+    assert dead == []
+
+
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_from_a_file_on_a_phone_figures_draw_and_answer_the_keyboard(name, built, tab):
+def test_each_fold_has_its_own_label(name, built):
+    folds = parsed(built / "html" / page_of(name)).select("article summary")
+    labels = Counter(fold.get("aria-label") or fold.get_text() for fold in folds)
+    assert [label for label, count in labels.items() if count > 1] == []
+
+
+def test_the_api_page_lists_every_public_name(built):
+    listed = {entry["id"] for entry in parsed(built / "html/book/manual/api.html").select("dt[id]")}
+    public = {"bearingdx.errors.UserError", "bearingdx.signal.Evidence"}
+    for part in ("signal", "data", "models", "experiment", "report"):
+        public |= {
+            f"bearingdx.{part}.{name}" for name in import_module(f"bearingdx.{part}").__all__
+        }
+    assert public - listed == set(), "a constant needs a py:data entry in manual/api.md"
+
+
+def test_a_downloaded_notebook_runs_outside_the_repository(built, tmp_path):
+    page = built / "html" / page_of("evaluation")
+    download = parsed(page).select_one("a.btn-download-source-button")["href"]
+    notebook = shutil.copy(page.parent / download, tmp_path)
+    command = [sys.executable, "-m", "papermill", notebook, "ran.ipynb"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "bdx-caption" in (tmp_path / "ran.ipynb").read_text()
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_from_a_file_on_a_phone_figures_draw_and_answer_the_keyboard(name, built, any_tab):
+    path = built / "html" / page_of(name)
+    assert not parsed(path).select("figure:not(:has(.bdx-caption))"), "a figure has no caption"
+    assert not parsed(path).select(".bdx-view:not(figure .bdx-view)"), "a plot has no caption"
+    tab = any_tab
     tab.set_viewport_size({"width": 375, "height": 700})
-    tab.goto((built / "html" / page_of(name)).as_uri())
-    tab.wait_for_function(DRAWN, timeout=90_000)
+    tab.goto(path.as_uri())
+    tab.wait_for_function(DRAWN)
     assert tab.evaluate("document.documentElement.scrollWidth") <= 375
-    assert tab.locator("mjx-merror").count() == 0
-    assert tab.locator("figure:not(:has(.bdx-caption))").count() == 0
-    assert tab.locator(".bdx-view:not(figure .bdx-view)").count() == 0, "a figure has no caption"
-    for view in tab.locator(".bdx-view:has(.bdx-controls):visible").all():
-        before = view.evaluate(SHOWN)
-        for control in view.locator("select, input").all():
-            control.press("End" if control.input_value() == "0" else "Home")
-        assert view.evaluate(SHOWN) != before
+    assert tab.evaluate("document.querySelectorAll('mjx-merror').length") == 0
+    for position in range(tab.evaluate(f"{VIEWS}.length")):
+        view = f"{VIEWS}[{position}]"
+        controls = f"[...{view}.querySelectorAll('.bdx-controls :is(select, input)')]"
+        before = tab.evaluate(f"{SHOWN}({view})")
+        for i, value in enumerate(tab.evaluate(f"{controls}.map(control => control.value)")):
+            tab.evaluate(f"{controls}[{i}].focus()")
+            tab.keyboard.press("End" if value == "0" else "Home")
+        assert tab.evaluate(f"{SHOWN}({view})") != before
 
 
 def test_a_figure_file_draws_by_itself(built, tab):
@@ -77,14 +142,10 @@ def test_a_figure_file_draws_by_itself(built, tab):
     assert tab.locator(".barlayer .point").count() == 12 * 5  # tasks by models
 
 
-def test_from_a_server_a_control_moves_the_figure_in_either_theme(built, tab):
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=built / "html")
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        tab.goto(f"http://127.0.0.1:{server.server_port}/{page_of('cnn_kan')}")
-        tab.wait_for_function(DRAWN, timeout=90_000)
-        tab.wait_for_selector("mjx-container")
-        server.shutdown()
+def test_from_a_server_a_control_moves_the_figure_in_either_theme(built, tab, serve):
+    tab.goto(f"{serve(built / 'html')}/{page_of('cnn_kan')}")
+    tab.wait_for_function(DRAWN)
+    tab.wait_for_selector("mjx-container")
     title = tab.locator(".bdx-view:has([aria-label='Test SNR']) .gtitle").last
     clean = title.text_content()
     tab.get_by_label("Test SNR").press("End")

@@ -1,123 +1,188 @@
 // Draws plotly figures and their controls, with no server and no network.
+// A "drawing" is a plotly figure, {data, layout}, or else {html}. A "panel" shows one at a time.
+// Colab may run this script more than once on a page, so it declares nothing but functions.
 
-function bdxAdd(parent, tag, properties) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+function bdxIsHtml(drawing) {
+  return "html" in drawing;
 }
 
-function bdxIsDark() { // the book, Colab, JupyterLab
-  const page = document.documentElement;
-  return page.dataset.theme === "dark" || page.getAttribute("theme") === "dark"
-    || document.body.dataset.jpThemeLight === "false";
+function bdxIsDark() {
+  const inBook = document.documentElement.dataset.theme === "dark";
+  const inColab = document.documentElement.getAttribute("theme") === "dark";
+  const inLab = document.body.dataset.jpThemeLight === "false";
+  return inBook || inColab || inLab;
 }
 
-// Subplots in a row keep a readable width, and scroll on a phone.
-function bdxColumns({ layout = {} }) {
+// How many subplots stand side by side.
+function bdxColumns({ layout }) {
   const axes = Object.keys(layout).filter((key) => key.startsWith("xaxis"));
   return new Set(axes.map((key) => layout[key].domain?.[0] ?? 0)).size;
 }
 
-function bdxPlot(box, figure, ownLegend) {
+// Gives a panel its size before it is drawn, so that the page does not jump.
+function bdxSize(box, drawing) {
+  const COLUMN_PX = 230; // Subplots in a row keep a readable width, and scroll on a phone.
+  const WIDEST_PX = 660;
+  const DEFAULT_HEIGHT_PX = 340;
+  const { layout } = drawing;
+  const columns = layout ? bdxColumns(drawing) : 0;
+  box.parentElement.classList.toggle("wide", !layout || columns > 1 || Boolean(layout.meta?.wide));
+  box.classList.toggle("narrow", Boolean(layout?.meta?.narrow));
+  box.style.minWidth = columns > 1 ? `${Math.min(COLUMN_PX * columns, WIDEST_PX)}px` : "";
+  box.style.height = layout ? `${(layout.height ??= DEFAULT_HEIGHT_PX)}px` : "";
+}
+
+async function bdxPlot(box, figure, hasOwnLegend) {
+  const FOLDED_WIDTH_PX = 600; // A folded solution has no width until it is opened.
+  const CLEAR = "rgba(0,0,0,0)";
   const { data, layout, frames } = structuredClone(figure); // plotly changes its input
-  const look = ((layout.template ??= {}).layout ??= {});
-  look.paper_bgcolor = "rgba(0,0,0,0)";
+  layout.template ??= {};
+  const look = (layout.template.layout ??= {});
+  look.paper_bgcolor = CLEAR;
   look.font = { ...look.font, color: bdxIsDark() ? "#ced6dd" : "#2a313b" };
-  look.modebar = { bgcolor: "rgba(0,0,0,0)", color: "#8b95a1", activecolor: "#2b83c6" };
+  // Upright, the toolbar stays clear of the title.
+  look.modebar = { orientation: "v", bgcolor: CLEAR, color: "#8b95a1", activecolor: "#2b83c6" };
   layout.uirevision ??= "keep";
-  layout.width = box.clientWidth || 600; // a folded solution has none until it is opened
-  if (!ownLegend) layout.showlegend = false;
-  if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // a finger scrolls
-  const config = { displaylogo: false, showSendToCloud: false,
-    modeBarButtonsToRemove: ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"] };
-  return Plotly.react(box, { data, layout, frames, config });
+  layout.width = box.clientWidth || FOLDED_WIDTH_PX;
+  if (!hasOwnLegend) layout.showlegend = false;
+  const isPhone = matchMedia("(pointer: coarse), (max-width: 600px)").matches;
+  if (isPhone) layout.dragmode = false; // a finger scrolls
+  const config = {
+    displayModeBar: isPhone ? false : "hover",
+    displaylogo: false,
+    showSendToCloud: false,
+    modeBarButtonsToRemove: ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
+  };
+  if (!box.data) box.replaceChildren();
+  await Plotly.react(box, { data, layout, frames, config });
+  // The toolbar chooses what the mouse does, so the Tab key passes it by.
+  box.querySelectorAll(".modebar-btn").forEach((button) => (button.tabIndex = -1));
+}
+
+// Replaces a panel's HTML. Its folds stay open, and its tables stay where they were scrolled to.
+function bdxWrite(box, html) {
+  if (box.data) Plotly.purge(box);
+  const wasOpen = [...box.querySelectorAll("details")].map((fold) => fold.open);
+  const scrolledTo = [...box.querySelectorAll(".bdx-table")].map((table) => table.scrollLeft);
+  box.innerHTML = html;
+  box.querySelectorAll("details").forEach((fold, i) => (fold.open = wasOpen[i] ?? fold.open));
+  box.querySelectorAll(".bdx-table").forEach((table, i) => (table.scrollLeft = scrolledTo[i] ?? 0));
+}
+
+function bdxLegendEntries({ data = [], layout }) {
+  return data
+    .filter((trace) => layout.showlegend !== false && trace.name && trace.showlegend !== false)
+    .map((trace) => ({
+      name: trace.name,
+      colour: trace.line?.color ?? trace.marker?.color,
+      dash: trace.line?.dash ?? "solid",
+    }));
 }
 
 // The entries of one legend that serves all the figures, or none.
-function bdxSharedLegend(figures) {
-  const [longest, ...others] = figures.map(({ data = [], layout }) => data
-    .filter((trace) => layout.showlegend !== false && trace.name && trace.showlegend !== false)
-    .map((trace) => [trace.name, trace.line?.color ?? trace.marker?.color, trace.line?.dash ?? "solid"]))
-    .sort((a, b) => b.length - a.length);
-  const plain = longest.every(([, colour, dash]) => typeof colour === "string" && dash === "solid");
-  const known = new Set(longest.map(String));
-  const alike = others.some((entries) => entries.length) && others.flat().every((entry) => known.has(`${entry}`));
-  return plain && alike && longest.length > 1 ? longest : [];
+function bdxSharedLegend(drawings) {
+  const [longest, ...others] = drawings.map(bdxLegendEntries).sort((a, b) => b.length - a.length);
+  const known = new Set(longest.map((entry) => JSON.stringify(entry)));
+  const repeated = others.flat();
+  const isShared = repeated.length > 0 && repeated.every((entry) => known.has(JSON.stringify(entry)));
+  const swatchesWillDo = longest.every(({ colour, dash }) => typeof colour === "string" && dash === "solid");
+  return isShared && swatchesWillDo && longest.length > 1 ? longest : [];
 }
 
-// Lays out the figures that `current()` gives, and returns a function that redraws what has changed.
+function bdxSwatch({ name, colour }) {
+  const swatch = Object.assign(document.createElement("span"), { textContent: name });
+  swatch.style.setProperty("--swatch", colour);
+  return swatch;
+}
+
+// Fills the frame that page.frame made with the drawings that `current()` gives.
+// Returns a function that redraws what has changed.
 function bdxPanels(root, current) {
-  const legend = bdxAdd(root, "div", { className: "bdx-legend" });
-  const grid = bdxAdd(root, "div", { className: "bdx-panels" });
-  const boxes = current().map(() => bdxAdd(bdxAdd(grid, "div"), "div"));
-  const drawn = [];
-  function arrange(figures) {
-    figures.forEach((figure, i) => {
-      const columns = bdxColumns(figure);
-      const wide = "html" in figure || columns > 1 || Boolean(figure.layout.meta?.wide);
-      boxes[i].parentElement.classList.toggle("wide", wide);
-      boxes[i].classList.toggle("narrow", Boolean(figure.layout?.meta?.narrow));
-      boxes[i].style.minWidth = columns > 1 ? `${Math.min(230 * columns, 660)}px` : "";
-      boxes[i].style.height = "html" in figure ? "" : `${(figure.layout.height ??= 340)}px`;
-    });
-    const entries = bdxSharedLegend(figures);
-    legend.replaceChildren();
-    for (const [name, colour] of entries) {
-      bdxAdd(legend, "span", { textContent: name }).style.setProperty("--swatch", colour);
-    }
-    return !entries.length;
+  const legend = root.querySelector(".bdx-legend");
+  const grid = root.querySelector(".bdx-panels");
+  const boxes = [...grid.children].map((cell) => cell.firstElementChild);
+  // In the book, the frame already holds each panel's first HTML.
+  const shown = current().map((drawing, i) => (boxes[i].hasChildNodes() ? drawing.html : null));
+
+  function arrange(drawings) {
+    drawings.forEach((drawing, i) => bdxSize(boxes[i], drawing));
+    legend.replaceChildren(...bdxSharedLegend(drawings).map(bdxSwatch));
   }
+
+  function draw(drawing, i) {
+    const hasOwnLegend = !legend.hasChildNodes();
+    const wanted = drawing.html ?? JSON.stringify([drawing, hasOwnLegend, boxes[i].clientWidth, bdxIsDark()]);
+    if (wanted === shown[i]) return null;
+    shown[i] = wanted;
+    return bdxIsHtml(drawing) ? bdxWrite(boxes[i], drawing.html) : bdxPlot(boxes[i], drawing, hasOwnLegend);
+  }
+
   async function redraw() {
-    const figures = current();
-    const ownLegend = arrange(figures);
-    await Promise.all(figures.map((figure, i) => {
-      const state = JSON.stringify("html" in figure ? figure : [figure, ownLegend, boxes[i].clientWidth, bdxIsDark()]);
-      if (state === drawn[i]) return null;
-      drawn[i] = state;
-      if (!("html" in figure)) {
-        if (!boxes[i].data) boxes[i].replaceChildren();
-        return bdxPlot(boxes[i], figure, ownLegend);
-      }
-      if (boxes[i].data) Plotly.purge(boxes[i]);
-      return (boxes[i].innerHTML = figure.html);
-    }));
+    const drawings = current();
+    arrange(drawings);
+    await Promise.all(drawings.map(draw));
     root.dataset.drawn = "true";
     root.dispatchEvent(new Event("bdx-drawn"));
   }
-  arrange(current()); // so that the page does not jump as figures appear
-  const again = () => root.dataset.drawn && setTimeout(redraw);
-  new ResizeObserver(again).observe(grid);
-  const theme = { attributeFilter: ["data-theme", "theme", "data-jp-theme-light"], subtree: true };
-  new MutationObserver(again).observe(document.documentElement, theme);
+
+  function redrawIfVisible() {
+    if (root.dataset.drawn && grid.clientWidth) setTimeout(redraw);
+  }
+
+  arrange(current());
+  new ResizeObserver(redrawIfVisible).observe(grid);
+  const themeMarks = { attributeFilter: ["data-theme", "theme", "data-jp-theme-light"], subtree: true };
+  new MutationObserver(redrawIfVisible).observe(document.documentElement, themeMarks);
   return redraw;
 }
 
-// A view holds every state of its panels, as made by controls.precomputed.
+// Brings to life a view, which holds every state of its panels, as made by controls.precomputed.
 function bdxMount(root) {
   root.dataset.mounted = "true";
   const { panels, controls, pool } = JSON.parse(root.querySelector("script").textContent);
+  const inputs = [...root.querySelectorAll(":scope > .bdx-controls :is(select, input)")];
   const unpool = (part) => Object.fromEntries(Object.entries(part).map(([key, i]) => [key, pool[i]]));
-  const bar = controls.length ? bdxAdd(root, "div", { className: "bdx-controls" }) : null;
-  const redraw = bdxPanels(root, () => panels.map(({ uses, states }) => {
-    const state = states[uses.reduce((i, u) => i * controls[u].values.length + controls[u].index, 0)];
-    if (!controls.length || "html" in state) return state;
+
+  // A panel's states are in the order of nested loops over the controls that it uses.
+  function drawingOf({ uses, states }) {
+    let position = 0;
+    for (const used of uses) position = position * controls[used].length + Number(inputs[used].value);
+    const state = states[position];
+    if (!controls.length || bdxIsHtml(state)) return state;
     return { ...state, data: state.data.map(unpool), layout: unpool(state.layout) };
-  }));
-  for (const control of controls) {
-    const label = bdxAdd(bar, "label");
-    bdxAdd(label, "span", { textContent: control.label });
-    const input = control.slider
-      ? bdxAdd(label, "input", { type: "range", min: 0, max: control.values.length - 1 })
-      : bdxAdd(label, "select");
-    if (!control.slider) control.values.forEach((text, i) => input.add(new Option(text, i)));
-    const shown = control.slider ? bdxAdd(label, "output") : null;
-    const read = () => {
-      control.index = Number(input.value);
-      if (shown) input.setAttribute("aria-valuetext", (shown.value = control.values[control.index]));
-    };
-    input.setAttribute("aria-label", control.label);
-    input.value = control.index;
-    read();
-    input.addEventListener("input", () => { read(); redraw(); });
   }
+
+  const redraw = bdxPanels(root, () => panels.map(drawingOf));
+  inputs.forEach((input, i) => {
+    input.disabled = false;
+    input.addEventListener("input", () => {
+      if (input.type === "range") {
+        input.nextElementSibling.value = controls[i][input.value];
+        input.setAttribute("aria-valuetext", controls[i][input.value]);
+      }
+      redraw();
+    });
+  });
+
+  // A link may lead to something that only another setting of the controls shows.
+  function followLink() {
+    const id = decodeURIComponent(location.hash.slice(1));
+    if (!id || document.getElementById(id)) return;
+    for (const { uses, states } of panels) {
+      let position = states.findIndex((state) => state.html?.includes(` id="${id}"`));
+      if (position < 0) continue;
+      for (const used of [...uses].reverse()) {
+        inputs[used].value = position % controls[used].length;
+        position = Math.floor(position / controls[used].length);
+      }
+      uses.forEach((used) => inputs[used].dispatchEvent(new Event("input")));
+      const target = document.getElementById(id);
+      target.closest("details")?.setAttribute("open", "");
+      target.scrollIntoView();
+    }
+  }
+  addEventListener("hashchange", followLink);
+  followLink();
   return redraw;
 }
 
