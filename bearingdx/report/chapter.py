@@ -385,8 +385,7 @@ class Chapter:
         still = page.still(drawings)
         if self.job.static or page.is_colab():
             body = widgets.precomputed(panels, controls, self.style) if controls else still
-            needs_scripts = "bdx-view" in body and not self.job.static
-            scripts = page.colab_scripts(bool(controls)) if needs_scripts else ""
+            scripts = "" if self.job.static else page.colab_scripts(body)
             page.show(f'<figure id="{name.anchor}">{body}{below}</figure>{scripts}')
         else:
             if controls:

@@ -171,17 +171,22 @@ def still(drawings: list[dict[str, Any]]) -> str:
     return view([{"uses": [], "states": [drawing]} for drawing in drawings], drawings)
 
 
-def scripts(plotly_url: str = "") -> str:
-    """The scripts that draw views; plotly.js is inline unless it has an address."""
-    plotly = f' src="{plotly_url}">' if plotly_url else f">{asset('plotly.min.js')}"
-    return f"<script{plotly}</script><script>{asset('figures.js')}</script>"
+def _scripts(html: str, plotly_url: str | None) -> str:
+    """The scripts that the views in some HTML need. plotly.js with no address is inline."""
+    figures = f"<script>{asset('figures.js')}</script>" if "bdx-view" in html else ""
+    if not has_plots(html):
+        return figures
+    if plotly_url:
+        return f'<script src="{plotly_url}"></script>{figures}'
+    return f"<script>{asset('plotly.min.js')}</script>{figures}"
 
 
-def colab_scripts(whole: bool) -> str:
-    """Colab frames each output apart, so each needs plotly.js: `whole`, or from its usual CDN."""
+def colab_scripts(html: str) -> str:
+    """Colab frames each output apart, so each needs the scripts. Only controls carry plotly.js."""
     from plotly.offline import get_plotlyjs_version
 
-    return scripts("" if whole else f"https://cdn.plot.ly/plotly-{get_plotlyjs_version()}.min.js")
+    from_its_cdn = f"https://cdn.plot.ly/plotly-{get_plotlyjs_version()}.min.js"
+    return _scripts(html, None if "bdx-controls" in html else from_its_cdn)
 
 
 def document(title: str, body: str) -> str:
@@ -190,5 +195,5 @@ def document(title: str, body: str) -> str:
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         f'<meta name="viewport" content="width=device-width"><title>{escape(title)}</title>'
         f"<style>body{{font:16px/1.5 system-ui;max-width:52rem;margin:2rem auto;padding:0 1rem}}"
-        f'</style>{style_element()}<div class="bdx">{body}</div>{scripts("plotly.min.js")}'
+        f'</style>{style_element()}<div class="bdx">{body}</div>{_scripts(body, "plotly.min.js")}'
     )

@@ -89,6 +89,15 @@ def test_no_link_within_the_book_is_dead(built):
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
+def test_every_table_and_figure_can_be_linked_to(name, built):
+    page = parsed(built / "html" / page_of(name))
+    ids = Counter(element["id"] for element in page.select("article [id]"))
+    assert [id for id, count in ids.items() if count > 1] == []
+    for figure in page.select("article figure"):
+        assert figure.select(f"a[href='#{figure['id']}']"), figure["id"]
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
 def test_each_fold_has_its_own_label(name, built):
     folds = parsed(built / "html" / page_of(name)).select("article summary")
     labels = Counter(fold.get("aria-label") or fold.get_text() for fold in folds)
@@ -97,7 +106,7 @@ def test_each_fold_has_its_own_label(name, built):
 
 def test_the_api_page_lists_every_public_name(built):
     listed = {entry["id"] for entry in parsed(built / "html/book/manual/api.html").select("dt[id]")}
-    public = {"bearingdx.errors.UserError", "bearingdx.signal.Evidence"}
+    public = {"bearingdx.errors.UserError"}
     for part in ("signal", "data", "models", "experiment", "report"):
         public |= {
             f"bearingdx.{part}.{name}" for name in import_module(f"bearingdx.{part}").__all__

@@ -14,7 +14,7 @@ window.splitQuery = (query) => query
 function bdxSnippet(html, stems, anchor) {
   const LENGTH = 240;
   const LEAD_IN = 80;
-  const FURNITURE = ".headerlink, summary, script, style, .bdx-controls, .bdx-note";
+  const FURNITURE = ".headerlink, .bdx-anchor, summary, script, style, .bdx-controls, .bdx-note";
   const article = new DOMParser().parseFromString(html, "text/html").querySelector(".bd-article");
   article.querySelectorAll(FURNITURE).forEach((element) => element.remove());
   const section = (anchor && article.querySelector(`[id="${anchor.slice(1)}"]`)) || article;
