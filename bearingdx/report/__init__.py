@@ -17,8 +17,11 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "animation": ["turning_bearing"],
     "chapter": ["Chapter"],
     "controls": ["Choice", "Slider"],
+    "diagnosis.box": ["UploadBox"],
+    "diagnosis.page": ["framed"],
     "diagrams": ["flow", "network"],
     "figures": ["Plots"],
     "kurtograms": ["bearing_section", "contact_sheet", "demodulation", "kurtogram_map", "outline"],
@@ -36,3 +39,7 @@ def __getattr__(name: str) -> Any:
         if name in names:
             return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"bearingdx.report has no {name!r}. It has: {', '.join(__all__)}.")
+
+
+def __dir__() -> list[str]:
+    return __all__
