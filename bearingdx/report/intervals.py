@@ -230,9 +230,16 @@ def _half_width(values: list[float], test: TestVariance) -> float:
     return math.sqrt(_student(test.freedom) ** 2 * test.common + max(between, at_least))
 
 
+def _folds(runs: pd.DataFrame) -> list[int]:
+    """Each row's fold. Held-out conditions are the same test set in every fold."""
+    if "fold" not in runs or ("split" in runs and set(runs["split"].tolist()) == {"condition"}):
+        return [0] * len(runs)
+    return runs["fold"].tolist()
+
+
 def _rotates(runs: pd.DataFrame) -> bool:
-    """Whether these runs are from several folds."""
-    return "fold" in runs and len(set(runs["fold"].tolist())) > 1
+    """Whether these runs' test sets differ from fold to fold."""
+    return len(set(_folds(runs))) > 1
 
 
 def _repeats(runs: pd.DataFrame) -> list[Any]:
@@ -261,9 +268,9 @@ def _trials(runs: pd.DataFrame) -> int:
     """The independent windows of all the different test sets; 0 if the runs do not say."""
     if "n_independent" not in runs:
         return 0
-    columns = [runs[name].tolist() for name in ("fold", "test_load") if name in runs]
-    sizes = zip(runs["n_independent"].tolist(), *columns, strict=True)
-    return int(sum({repr(test_set): size for size, *test_set in sizes}.values()))
+    loads = runs["test_load"].tolist() if "test_load" in runs else [None] * len(runs)
+    test_sets = map(repr, zip(_folds(runs), loads, strict=True))
+    return int(sum(dict(zip(test_sets, runs["n_independent"].tolist(), strict=True)).values()))
 
 
 def _binomial(runs: pd.DataFrame, variance: float) -> TestVariance:

@@ -71,6 +71,12 @@ def test_seeds_on_one_test_set_are_not_new_trials():
     assert estimate(runs).low <= wilson(96.9, 233).low + 1e-9
 
 
+def test_folds_of_a_held_out_condition_share_their_test_set():
+    runs = frame(a=[96.8, 96.9, 97.0]).assign(seed=[0, 1, 2], n_independent=233)
+    assert estimate(runs.assign(split="condition")) == estimate(runs.assign(fold=0))
+    assert estimate(runs.assign(split="time")).low > estimate(runs.assign(fold=0)).low
+
+
 def test_seeds_on_one_set_of_bearings_are_not_new_trials():
     sets = frame(a=[91.0, 71.0, 63.0])
     nine = pd.concat([sets.assign(seed=seed) for seed in range(3)])
