@@ -1,25 +1,28 @@
 """Stored results of analyses that train nothing."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from bearingdx.data import open_dataset
+from bearingdx.data.catalogue import Data, open_dataset
 from bearingdx.data.sets.simulated import stand_in
 from bearingdx.errors import UserError, check_choice
 from bearingdx.experiment import store
-from bearingdx.experiment.freshness import mismatch, samples_fingerprint, sketch
-from bearingdx.experiment.keys import describe, make_key
+from bearingdx.experiment.fields import name_of
+from bearingdx.experiment.freshness import code, samples
+from bearingdx.experiment.freshness.checker import OWN, PATCHED, changed_code, patches_in
+from bearingdx.experiment.freshness.functions import Unreadable
+from bearingdx.experiment.freshness.reach import Reach
+from bearingdx.experiment.freshness.syntax import make_key
 from bearingdx.experiment.profiles import PROFILES
 
 
 def analyse(
     function: Callable[..., Any],
     *,
-    probe: Callable[[], ArrayLike],
-    data: str | None = None,
+    data: Data | None = None,
     loads: Iterable[float] = (),
     classes: Iterable[str] = (),
     profile: str = "book",
@@ -29,45 +32,74 @@ def analyse(
 ) -> Any:
     """``function(recordings, **arguments)``, from the store if it is there and still fresh.
 
+    It is fresh while its data is the same, and the function with all that it reaches: other
+    functions, globals and the package's modules. A file that it reads for itself is not seen.
+
     Parameters
     ----------
     function : callable
-        Returns numbers, strings, arrays, lists and dicts; arrays come back as lists. Editing it
-        gives a new result. Without `data` it gets the arguments alone.
-    probe : callable
-        Quickly puts generated input through the package code that `function` relies on, and returns
-        numbers. When they change, the stored result is stale.
-    data, loads, classes
-        The data set, and the part of it to read. Under "smoke" a simulated stand-in is read.
+        Returns numbers, strings, arrays, lists and dicts. Without `data` it gets the arguments
+        alone.
+    data : str, path or Dataset, optional
+        Under "smoke" a simulated stand-in is read.
+    loads, classes
+        The part of it to read; empty means all.
+    profile, retrain, stored_only
+        As for `run`.
+    **arguments
+        Passed on.
+
+    Returns
+    -------
+    What the function returned, with lists for arrays, and numbers to six digits.
     """
     check_choice("profile", profile, PROFILES)
-    loads, classes = list(loads), list(classes)
-    inputs = _jsonable([data, loads, classes, arguments, profile == "smoke"])
-    key = make_key(f"analysis_{function.__name__}", [describe(function), inputs])
-    fingerprint: dict[str, Any] = {"probe": sketch(probe())}
-    recordings = None
+    name = name_of(function)
+    loads = list(loads)
+    classes = list(classes)
+    fingerprint: dict[str, Any] = {}
     if data is not None:
-        dataset = open_dataset(data)
-        dataset = stand_in(dataset) if profile == "smoke" else dataset
+        dataset = stand_in(open_dataset(data)) if profile == "smoke" else open_dataset(data)
         states = dataset.select(loads, classes)
-        if dataset.on_disk(states):
-            fingerprint |= samples_fingerprint(recordings := dataset.recordings(states))
+        fingerprint = samples.of_states(dataset, states)
+        recordings = dataset.recordings(states) if dataset.on_disk(states) else []
+        fingerprint |= samples.of_recordings(recordings) if recordings else {}
+
+    def compute() -> Any:
+        if data is None:
+            return _jsonable(function(**arguments))
+        read = recordings or dataset.recordings(states)
+        fingerprint.update(samples.of_recordings(read))
+        return _jsonable(function(read, **arguments))
+
+    try:
+        reach = Reach(function, sorted(arguments.items()))
+    except Unreadable as error:
+        warnings.warn(f"The analysis {name} is not stored, as {error}.", stacklevel=2)
+        return compute()
+    inputs = None if data is None else [dataset.name, _jsonable(loads), classes, profile == "smoke"]
+    key = make_key(f"analysis_{name}", [reach.digest, inputs])
+    used = code.reached(reach.modules, reach.words)
+    fingerprint["code"] = {OWN: used, PATCHED: patches_in(used)}
+    changes: list[str] = []
 
     def is_fresh(record: store.Record) -> bool:
-        return not mismatch(record["fingerprint"], fingerprint)
+        stored = record["fingerprint"]
+        found = samples.changed(stored, fingerprint)
+        found += changed_code(stored["code"], fingerprint["code"])
+        changes.extend(found)
+        return not found
 
     if not retrain and (record := store.find(key, is_fresh, store.folders())):
         return record["result"]
     if stored_only:
+        changed = ", ".join(changes) or "its function, its arguments or a value that it reads"
         raise UserError(
-            f"The analysis {function.__name__} has no fresh record, and building the book does not "
-            "make one. First run `bearingdx run CHAPTER`."
+            f"The analysis {name} has no fresh record (changed: {changed}), and building the book "
+            "does not make one. First run `bearingdx run CHAPTER`."
         )
-    if data is not None and recordings is None:
-        fingerprint |= samples_fingerprint(recordings := dataset.recordings(states))
-    result = function(**arguments) if data is None else function(recordings, **arguments)
-    about = {"fingerprint": fingerprint, "provenance": {"commit": store.commit()}}
-    return store.save(key, {"inputs": inputs, "result": _jsonable(result), **about})["result"]
+    record = {"inputs": inputs, "result": compute(), "fingerprint": fingerprint}
+    return store.save(key, record | {"provenance": {"commit": store.commit()}})["result"]
 
 
 def _jsonable(value: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from bearingdx.data.dataset import Dataset
 from bearingdx.errors import UserError, check_choice
 
 
@@ -86,13 +87,25 @@ def name_of(code: Any) -> str:
     return code if isinstance(code, str) else getattr(code, "__name__", type(code).__name__)
 
 
+def objects_in(value: Any) -> list[Any]:
+    """The functions and other objects in a field's value: all that JSON cannot hold."""
+    if value is None or isinstance(value, str | int | float | Fields):
+        return []
+    if isinstance(value, tuple | list | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return [found for item in items for found in objects_in(item)]
+    return [value]
+
+
 def as_text(value: Any) -> Any:
-    """A field's value, with ``name()`` in the place of each of the user's functions."""
-    if isinstance(value, tuple):
+    """A field's value, with a data set's name for the set, and ``name()`` for any other object."""
+    if not objects_in(value):
+        return value
+    if isinstance(value, tuple | list):
         return tuple(map(as_text, value))
     if isinstance(value, dict):
         return {name: as_text(option) for name, option in value.items()}
-    return f"{name_of(value)}()" if callable(value) else value
+    return value.name if isinstance(value, Dataset) else f"{name_of(value)}()"
 
 
 def check_step(what: str, step: Any, names: Collection[str]) -> None:

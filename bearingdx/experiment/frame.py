@@ -58,7 +58,7 @@ def rows_of(runs: pd.DataFrame, specs: Iterable[Spec]) -> pd.DataFrame:
     -------
     DataFrame
     """
-    keys = {spec.key for spec in specs}
+    keys = {spec.as_of_now().key for spec in specs}
     return runs.loc[[spec.key in keys for spec in runs["spec"]]]
 
 

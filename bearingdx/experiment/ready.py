@@ -11,7 +11,6 @@ from bearingdx.experiment.device import EXCLUSIVE, precision
 from bearingdx.experiment.prepared import Prepared
 from bearingdx.experiment.spec import Spec
 from bearingdx.experiment.trained import FineTuned, Trained, build, infer
-from bearingdx.models import index
 from bearingdx.models.custom import Estimator
 from bearingdx.models.network import Network
 
@@ -51,14 +50,9 @@ def make_ready(
     learner = FineTuned(denoiser, model) if spec.finetune and denoiser is not None else model
     if learner is model:
         data.finish = trained.finish
-    if not isinstance(model, Estimator) and _is_users(spec, model):
+    if not isinstance(model, Estimator):
         _try_out(learner, data)
     return Ready(data, trained, learner, device, precision(learner, device))
-
-
-def _is_users(spec: Spec, model: Network) -> bool:
-    packaged = index.packaged().get(spec.name)
-    return bool(spec.own) or packaged is None or packaged.module != type(model).__module__
 
 
 def _try_out(model: Network, data: Prepared) -> None:

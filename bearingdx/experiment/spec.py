@@ -1,18 +1,23 @@
 """A spec: a task and a method, and so all that a run depends on."""
 
 import itertools
+import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 from bearingdx.data.catalogue import is_built_in
-from bearingdx.data.dataset import Dataset
 from bearingdx.errors import UserError
-from bearingdx.experiment.fields import as_text, choice, count, defaults
-from bearingdx.experiment.keys import describe, make_key
+from bearingdx.experiment.fields import as_text, choice, count, defaults, objects_in
+from bearingdx.experiment.freshness.functions import Unreadable
+from bearingdx.experiment.freshness.reach import Reach
+from bearingdx.experiment.freshness.syntax import make_key
 from bearingdx.experiment.method import Method
 from bearingdx.experiment.task import Sampling, Task
+from bearingdx.models import index
+
+THIS_PROCESS = uuid.uuid4().hex
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,7 +95,6 @@ class Spec(Task, Method):
         values = {name: as_text(value) for name, value in self.values_of(Spec).items()}
         return values | {
             "model": self.name,
-            "data": _named(self.data),
             "decimate": self.decimated,
             "pretrained": self.pretrained.to_dict() if self.pretrained else None,
         }
@@ -101,17 +105,30 @@ class Spec(Task, Method):
         inner = values.get("pretrained")
         return cls(**{**values, "pretrained": cls.from_dict(inner) if inner else None})
 
-    @cached_property
+    @property
+    def chain(self) -> list["Spec"]:
+        """This spec, and then what is pretrained for it."""
+        return [self, *self.pretrained.chain] if self.pretrained else [self]
+
+    @property
     def own(self) -> dict[str, Any]:
-        """The fields that hold the user's own code or data sets, which no name stands for."""
-        values = self.values_of(Spec)
-        own = {name: value for name, value in values.items() if as_text(value) != value}
-        if not isinstance(self.model, str):
-            own["model"] = self.model
-        parts = self.data if isinstance(self.data, tuple) else [self.data]
-        if any(isinstance(part, Dataset) and not is_built_in(part) for part in parts):
-            own["data"] = self.data
+        """The fields that hold the user's own code or data sets, for which no name can stand."""
+        own = {name: value for name, value in self.values_of(Spec).items() if objects_in(value)}
+        if "data" in own and is_built_in(self.data):
+            del own["data"]
+        registered = index.REGISTRY.get(self.model) if isinstance(self.model, str) else None
+        packaged = index.packaged().get(self.name)
+        if registered and registered.__module__ != getattr(packaged, "module", None):
+            own["model"] = registered
         return own
+
+    @cached_property
+    def reach(self) -> Reach | Unreadable | None:
+        """All that its `own` fields reach, or why that cannot be known; None if it has none."""
+        try:
+            return Reach(own) if (own := self.own) else None
+        except Unreadable as reason:
+            return reason
 
     @cached_property
     def key(self) -> str:
@@ -119,10 +136,19 @@ class Spec(Task, Method):
         usual = defaults(Spec)
         values = {name: value for name, value in self.to_dict().items() if value != usual[name]}
         values["model"] = self.name
-        values |= {name: describe(code) for name, code in self.own.items()}
+        if isinstance(self.reach, Reach):
+            values["own"] = self.reach.digest
+        elif self.reach:
+            values["own"] = [THIS_PROCESS, *map(id, objects_in(self.own))]
         if self.pretrained:
             values["pretrained"] = self.pretrained.key
         return make_key(self.name, values)
+
+    def as_of_now(self) -> "Spec":
+        """The spec with its key taken anew, as a global that the user's code reads may change."""
+        if not any(spec.own for spec in self.chain):
+            return self
+        return self.but(pretrained=self.pretrained.as_of_now() if self.pretrained else None)
 
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed. A pretrained part follows changes of data and split.
@@ -146,12 +172,6 @@ class Spec(Task, Method):
 
     def __hash__(self) -> int:
         return hash(self.key)
-
-
-def _named(data: Any) -> Any:
-    if isinstance(data, tuple):
-        return tuple(map(_named, data))
-    return data.name if isinstance(data, Dataset) else data
 
 
 def grid(base: Spec | Iterable[Spec], **lists: Iterable[Any]) -> list[Spec]:

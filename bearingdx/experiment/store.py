@@ -5,7 +5,8 @@ import json
 import subprocess
 import warnings
 from collections.abc import Callable, Mapping
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from bearingdx.errors import UserError
 from bearingdx.settings import book_root, store_dir
 from bearingdx.writing import write_whole
 
-FORMAT = 2
+FORMAT = 3
 Record = dict[str, Any]
 
 
@@ -24,15 +25,16 @@ def folders() -> list[Path]:
 
 @cache
 def commit() -> str | None:
-    """The commit of the checkout that this code is in, if it is in one."""
+    """The checkout's commit, if this code is in one; with "-dirty" if the package is edited."""
     if not (book_root() / ".git").exists():
         return None
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=12"]
+    git = partial(subprocess.check_output, cwd=book_root(), text=True, stderr=subprocess.DEVNULL)
     try:
-        found = subprocess.run(command, cwd=book_root(), capture_output=True, text=True)
-    except OSError:
+        name = git(["git", "rev-parse", "--short=12", "HEAD"]).strip()
+        edits = git(["git", "status", "--porcelain", "bearingdx"])
+    except (OSError, subprocess.CalledProcessError):
         return None
-    return found.stdout.strip() or None
+    return f"{name}-dirty" if edits else name
 
 
 def save(key: str, record: Mapping[str, Any], weights: bytes | None = None) -> Record:
@@ -64,6 +66,16 @@ def find(
         if record["key"] == key and is_fresh(record):
             return record
     return None
+
+
+def records_of(model: str) -> list[Record]:
+    """The user's whole records of a model, the latest first."""
+    paths = store_dir().glob(f"{model}-*.json")
+    found = []
+    for path in sorted(paths, key=lambda path: path.stat().st_mtime, reverse=True):
+        with suppress(UserError):
+            found.append(read(path))
+    return found
 
 
 def read(path: Path) -> Record:

@@ -1,17 +1,21 @@
 """Run many specs: look each one up, and train what is missing."""
 
 import gc
+import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
 from bearingdx.errors import UserError
 from bearingdx.experiment import failures, store, workers
 from bearingdx.experiment.frame import to_frame
-from bearingdx.experiment.freshness import Fingerprint, Prober, mismatch, samples_fingerprint
+from bearingdx.experiment.freshness.checker import PATCHED, Checker
+from bearingdx.experiment.freshness.functions import Unreadable
+from bearingdx.experiment.freshness.samples import Fingerprint
+from bearingdx.experiment.job import Job
 from bearingdx.experiment.method import denoises
 from bearingdx.experiment.presets import protocol_of
 from bearingdx.experiment.profiles import under_profile
@@ -19,7 +23,6 @@ from bearingdx.experiment.progress import Share, progress
 from bearingdx.experiment.sources import Sources
 from bearingdx.experiment.spec import Spec
 from bearingdx.experiment.store import Record
-from bearingdx.models import index, model_class
 
 if TYPE_CHECKING:
     from bearingdx.experiment.trained import Trained
@@ -34,13 +37,20 @@ class Plan(NamedTuple):
     runs: int
     missing: int
     estimate_s: float
+    changes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         hours, minutes = divmod(round(self.estimate_s / 60), 60)
         about = f"{hours} h {minutes} min" if hours else f"{minutes} min"
         if self.estimate_s <= SECONDS_UP_TO:
             about = f"{self.estimate_s:.0f} s"
-        return f"{self.missing} of {self.runs} runs need training: about {about}"
+        needed = f"{self.missing} of {self.runs} runs need training: about {about}"
+        return needed + _naming(self.changes)
+
+
+def _naming(changes: Iterable[str]) -> str:
+    named = ", ".join(changes)
+    return f" (changed since a run was stored: {named})" if named else ""
 
 
 @contextmanager
@@ -67,16 +77,15 @@ class Sweep:
         usable: Callable[[Record], bool] = lambda record: True,
     ) -> None:
         given = [specs] if isinstance(specs, Spec) else specs
-        self.runs_as = {spec: under_profile(spec, profile) for spec in given}
+        self.runs_as = {spec: under_profile(spec, profile) for spec in map(Spec.as_of_now, given)}
         self.records: dict[Spec, Record] = {}
         self.missing: dict[Spec, None] = {}
-        self.stale: list[str] = []
+        self.changes: dict[str, None] = {}
         self.sources = Sources()
         self._retrain = retrain
         self._usable = usable
         self._places = store.folders()
-        self._probe = Prober()
-        self._samples: dict[int, Fingerprint] = {}
+        self._checker = Checker(self.sources)
         with _no_collection():
             for spec in self.runs_as.values():
                 self._look_up(spec, with_weights or spec.keep_weights)
@@ -87,29 +96,30 @@ class Sweep:
             return
         self.records.pop(spec, None)
 
-        def is_fresh(record: Record) -> bool:
-            if part := mismatch(record["fingerprint"], self.fingerprint(spec)):
-                self.stale.append(f"{spec.key} ({part})")
-            return not part and self._usable(record)
+        changes: list[str] = []
 
-        if not self._retrain and (
-            record := store.find(spec.key, is_fresh, self._places, with_weights=with_weights)
-        ):
-            self.records[spec] = record
-            return
+        def is_fresh(record: Record) -> bool:
+            found = self._checker.changes(record, spec)
+            changes.extend(found)
+            return not found and self._usable(record)
+
+        unreadable = [one.reach for one in spec.chain if isinstance(one.reach, Unreadable)]
+        if unreadable:
+            warnings.warn(
+                f"{spec.name} is trained anew each time, as {unreadable[0]}.", stacklevel=4
+            )
+        elif not self._retrain:
+            if record := store.find(spec.key, is_fresh, self._places, with_weights=with_weights):
+                self.records[spec] = record
+                return
+            if any(one.own for one in spec.chain):
+                changes = changes or self._checker.edits(spec)
+        self.changes |= dict.fromkeys(changes)
         if spec.pretrained:
             self._look_up(spec.pretrained, with_weights=True)
         elif isinstance(spec.model, str) and "pretrained" in protocol_of(spec.model):
             raise UserError(f"{spec.model} needs its denoiser. Make the spec with `preset`.")
         self.missing[spec] = None
-
-    def fingerprint(self, spec: Spec) -> Fingerprint:
-        """The pipeline's probe and, if its data is here, the hash of the samples."""
-        source = self.sources.of(spec)
-        if (which := id(source)) not in self._samples:
-            here = source.dataset.on_disk(source.states)
-            self._samples[which] = samples_fingerprint(self.sources.read(source)) if here else {}
-        return self._samples[which] | self._probe(spec)
 
     def plan(self, n_workers: int | None) -> Plan:
         """Time a few steps of each missing model, and scale up."""
@@ -119,15 +129,15 @@ class Sweep:
         from bearingdx.experiment.estimate import estimate_s
 
         at_once = min(workers.count(n_workers), len(self.missing))
-        return Plan(n_runs, len(self.missing), estimate_s(self.missing, self.sources) / at_once)
+        seconds = estimate_s(self.missing, self.sources) / at_once
+        return Plan(n_runs, len(self.missing), seconds, tuple(self.changes))
 
     def require_stored(self) -> None:
         """Refuse to go on if any run would have to be trained."""
         if self.missing:
             raise UserError(
                 f"{len(self.missing)} runs have no fresh record, such as "
-                f"{next(iter(self.missing))}; "
-                f"stale: {', '.join(self.stale[:5]) or 'none'}. Building the book does not "
+                f"{next(iter(self.missing))}{_naming(self.changes)}. Building the book does not "
                 "train. First run `bearingdx run CHAPTER -p train_missing True`."
             )
 
@@ -141,7 +151,12 @@ class Sweep:
             raise UserError(f"{ahead}. To go ahead, set train_missing to True.")
         for spec in self.missing:
             self.sources.read(self.sources.of(spec))  # a missing file stops it now, not half way
-        self._samples.clear()
+        self._checker.forget_data()
+        fingerprints = {spec: self._checker.fingerprint(spec) for spec in self.missing}
+        if any(PATCHED in fingerprint["code"] for fingerprint in fingerprints.values()):
+            n_workers = 1  # only this process has what the user has put into its modules
+        if self.changes:
+            print(f"Training again{_naming(self.changes)}.", file=sys.stderr)
         failed: dict[Spec, BaseException] = {}
         with progress(len(self.missing)) as shares:
             waiting = dict(zip(self.missing, shares, strict=True))
@@ -152,52 +167,41 @@ class Sweep:
                     failed[spec] = RuntimeError("its pretrained part failed")
                     ready.pop(spec)(1)
                 if ready:
-                    failed |= self._train(ready, n_workers, scheduler)
+                    jobs = {s: self._job(s, fingerprints[s], ready[s]) for s in ready}
+                    failed |= self._train(jobs, n_workers, scheduler)
         if failed and not any(spec in self.records for spec in self.runs_as.values()):
             raise next(iter(failed.values()))
         failures.warn_of(failed)
 
     def _train(
-        self, shares: dict[Spec, Share], n_workers: int | None, scheduler: str | None
+        self, jobs: dict[Spec, Job], n_workers: int | None, scheduler: str | None
     ) -> dict[Spec, BaseException]:
         """Train some specs, storing each record as it arrives. Returns the failures."""
-        specs, trials = failures.trials_first(list(shares))
-        jobs = [self._job(spec, shares[spec]) for spec in specs]
+        specs, trials = failures.trials_first(list(jobs))
         failed: dict[Spec, BaseException] = {}
-        with closing(workers.carry_out(jobs, n_workers, scheduler)) as outcomes:
+        with closing(workers.carry_out([jobs[s] for s in specs], n_workers, scheduler)) as outcomes:
             for position, outcome in outcomes:
                 spec = specs[position]
-                if not isinstance(outcome, BaseException):
+                if isinstance(outcome, BaseException):
+                    failed[spec] = outcome
+                    if failures.all_in_one_way(failed, trials):
+                        raise outcome
+                else:
+                    trials = set()  # one run has worked, so not all can fail
                     self._save(spec, *outcome)
-                    trials = set()
-                elif failures.all_in_one_way(failed := failed | {spec: outcome}, trials):
-                    raise outcome
-                shares[spec](1)
+                jobs[spec].report(1)
         return failed
 
-    def _job(self, spec: Spec, share: Share) -> workers.Job:
+    def _job(self, spec: Spec, fingerprint: Fingerprint, share: Share) -> Job:
         source = self.sources.of(spec)
         weights = store.load_weights(self.records[spec.pretrained]) if spec.pretrained else None
-        # A worker cannot import a model that was given its name in a notebook.
-        names = [part.model for part in (spec, spec.pretrained) if part]
-        models = {name: model_class(name) for name in names if isinstance(name, str)}
-        return partial(
-            _work, models, spec, self.sources.read(source), source.dataset.fs, weights, share
-        )
+        return Job(spec, self.sources.read(source), source.dataset.fs, weights, fingerprint, share)
 
     def _save(self, spec: Spec, record: Record, weights: bytes | None) -> None:
         dataset = self.sources.of(spec).dataset
         record["provenance"]["commit"] = store.commit()
         record |= {"data_title": dataset.title, "simulated": dataset.simulated}
-        record["fingerprint"] = self.fingerprint(spec)
         self.records[spec] = store.save(spec.key, record, weights)
-
-
-def _work(models: dict[str, Any], *arguments: Any) -> tuple[Record, bytes | None]:
-    from bearingdx.experiment.record import train
-
-    index.REGISTRY.update(models)
-    return train(*arguments)
 
 
 def plan(
@@ -217,7 +221,8 @@ def plan(
     Returns
     -------
     Plan
-        Its ``runs``, how many are ``missing``, and ``estimate_s`` in seconds.
+        Its ``runs``, how many are ``missing``, ``estimate_s`` in seconds, and the ``changes`` that
+        have made stored runs stale.
     """
     return Sweep(specs, profile, retrain).plan(workers)
 
