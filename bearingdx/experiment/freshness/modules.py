@@ -43,6 +43,11 @@ def counts(name: str) -> bool:
     return not is_left_out and name not in ONLY_LOOK_UP
 
 
+def exists(name: str) -> bool:
+    """Whether the package has such a module."""
+    return _path(name).exists()
+
+
 def loaded(name: str) -> Any:
     """A module of the package, if this process has imported it."""
     return sys.modules.get(f"{bearingdx.__name__}.{name}")
@@ -77,7 +82,7 @@ def home_of(name: str, taken: str) -> str:
     for origin, original, bound in parsed(name).imports:
         if bound == taken and origin != name:
             return home_of(origin, original)
-    return inner if _path(inner).exists() else name
+    return inner if exists(inner) else name
 
 
 def check_loaded(names: Iterable[str]) -> None:

@@ -19,6 +19,7 @@ TOLERANCE = 2e-3
 MOST_PROJECTED = 50_000
 # Records that name no code have no digest of the table either. It was this, by `released_table`.
 RELEASED_TABLES = {
+    "adi": "274043646a32",
     "bolts": "e9885c5e8459",
     "cwru": "de2c7f847fd4",
     "hit": "ec7fbeca5284",
@@ -36,7 +37,7 @@ def of_states(dataset: Dataset, states: Iterable[State]) -> Fingerprint:
         [s.label, s.fault, s.load, s.rpm, s.bearing, s.fs, *s.orders, dict(s.columns)]
         for s in states
     ]
-    return {"manifest": digest([_rounded(row) for row in [[dataset.fs], *rows]])}
+    return {"manifest": digest([_rounded([dataset.fs]), *map(_rounded, rows)])}
 
 
 def of_recordings(recordings: Sequence[Recording]) -> Fingerprint:
@@ -69,7 +70,7 @@ def changed(stored: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
 def released_table(dataset: Dataset) -> str:
     """The digest of those columns of a data set that version 0.1.0 had."""
     rows = [[s.label, s.fault, s.load, s.rpm, s.bearing] for s in dataset.states]
-    return digest([_rounded(row) for row in [[dataset.fs], *rows]])
+    return digest([_rounded([dataset.fs]), *map(_rounded, rows)])
 
 
 def is_as_released(dataset: Dataset, split: str, recordings: Iterable[Recording]) -> bool:
