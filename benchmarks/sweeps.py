@@ -27,7 +27,7 @@ def rows() -> Iterator[Ratio]:
         for spec in grid(
             specs[0], seed=range(10_000)
         ):  # copies of one record: only the loading is timed
-            store.save(spec.key, record)
+            store.save(spec.key, record | {"spec": spec.to_dict()})
 
         def parse() -> list[object]:
             return [json.loads(path.read_bytes()) for path in Path(folder).glob("*.json")]

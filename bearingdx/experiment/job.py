@@ -2,6 +2,8 @@
 
 import os
 from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from bearingdx.data.dataset import Recording
@@ -54,7 +56,7 @@ class Job:
         parts = dict(self.fingerprint["code"])
         other = list(parts.pop(PATCHED, ()))
         for digests in parts.values():
-            other += [name for name in digests if modules.parsed(name).digest != digests[name]]
+            other += [name for name in digests if _digest_here(name) != digests[name]]
         # The user's modules are imported anew. What a notebook or script defines is sent whole.
         expected = self.fingerprint.get("reached", {})
         with suppress(Unreadable):
@@ -62,3 +64,11 @@ class Job:
             imported = [name for name in here if not name.startswith("__main__.")]
             other += [name for name in imported if here[name] != expected.get(name, here[name])]
         return other
+
+
+@cache
+def _digest_here(name: str) -> str:
+    """A module's digest in this worker. Once it is loaded, later edits to its file do no harm."""
+    import_module(f"bearingdx.{name}")
+    modules.check_loaded([name])
+    return modules.parsed(name).digest

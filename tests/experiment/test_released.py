@@ -54,6 +54,22 @@ def test_a_released_record_is_found_whole(name, old_store):
     assert run(SPECS[name], stored_only=True)["record"][0] == stored
 
 
+def test_a_released_record_of_edited_code_is_not_served(old_store):
+    record = store.read(RELEASED / f"{SPECS['forest'].key}.json")
+    del record["checksum"]
+    record["provenance"]["commit"] += "-dirty"
+    store.save(record["key"], record)
+    with pytest.raises(UserError, match="edited before that run"):
+        run(SPECS["forest"], stored_only=True)
+
+
+@pytest.mark.filterwarnings("ignore:.*clipped")
+def test_a_speed_given_to_a_folder_makes_its_released_record_stale(old_store):
+    Path("pumps/recordings.csv").write_text("file,speed_rpm\nworn/1.wav,1480\n")
+    with pytest.raises(UserError, match="the table of recordings"):
+        run(SPECS["folder"], stored_only=True)
+
+
 def test_every_published_run_is_found_by_its_spec():
     records = [store.read(path) for path in PUBLISHED.glob("*.json")]
     # A model that a notebook defines is found when that notebook runs.

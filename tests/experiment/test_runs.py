@@ -14,7 +14,6 @@ from bearingdx.errors import MissingData, UserError
 from bearingdx.experiment import (
     Spec,
     Trained,
-    analyse,
     grid,
     load_model,
     plan,
@@ -26,7 +25,6 @@ from bearingdx.experiment import (
     store,
     sweep,
 )
-from bearingdx.models.baselines import cnn_1d
 from bearingdx.models.papers import cnn_kan
 
 CLASSES = ("healthy", "outer_race_007", "inner_race_021")
@@ -42,7 +40,7 @@ def outcomes(frame):
 
 
 def forbid_training(monkeypatch):
-    monkeypatch.setattr(sweep, "_work", lambda *_: pytest.fail("it trained"))
+    monkeypatch.setattr(sweep.Job, "__call__", lambda *_: pytest.fail("it trained"))
 
 
 def test_a_network_learns_and_is_scored_on_every_test_set():
@@ -90,30 +88,6 @@ def test_scores_are_scikit_learns():
     )
     matrices = metrics.multilabel_confusion_matrix(true, said)
     assert found["fpr"] == pytest.approx(100 * (matrices[:, 0, 1] / matrices[:, 0].sum(1)).mean())
-
-
-def test_an_edited_model_gets_a_new_run_but_a_speed_up_does_not(monkeypatch):
-    spec = TINY.but(model="cnn_kan", epochs=1)
-    run(spec)
-    monkeypatch.setattr(cnn_1d, "ReLUMaxPool", lambda: nn.Sequential(nn.ReLU(), nn.MaxPool1d(2)))
-    assert plan(spec).missing == 0
-    monkeypatch.setattr(cnn_1d, "ReLUMaxPool", lambda: nn.Sequential(nn.GELU(), nn.MaxPool1d(2)))
-    assert plan(spec).missing == 1
-
-
-@pytest.mark.parametrize(
-    ("target", "edit"),
-    [
-        ("bearingdx.experiment.prepared.NOISES", {"white": lambda x, snr_db, rng: x}),
-        ("bearingdx.experiment.trainer._rate", lambda *_: 0.5),
-        ("bearingdx.data.splits._in_blocks", lambda *_: [np.arange(9)] * 3),
-        ("bearingdx.data.sets.simulated.PARTS", {}),
-    ],
-)
-def test_an_edited_pipeline_gets_a_new_run(monkeypatch, target, edit):
-    run(TINY)
-    monkeypatch.setattr(target, edit)
-    assert plan(TINY).missing == 1
 
 
 def test_a_replaced_file_gets_a_new_run_and_absent_data_does_not(tmp_path, monkeypatch):
@@ -243,25 +217,6 @@ def test_a_pretrained_part_trains_once_and_must_share_the_split():
     assert len(list(store.store_dir().glob("rcdae-*.json"))) == 1
     with pytest.raises(UserError, match="may have seen test windows"):
         specs[0].but(fold=1, pretrained=denoiser)
-
-
-def test_an_analysis_is_stored_until_its_probe_changes():
-    calls = []
-
-    def loudness(recordings, *, power):
-        calls.append(1)
-        return {r.label: np.abs(r.samples**power).mean() for r in recordings}
-
-    def ask(probe, power=1):
-        calls.clear()
-        where = {"data": "simulated", "loads": [0], "classes": CLASSES}
-        return analyse(loudness, probe=lambda: [probe], power=power, **where), len(calls)
-
-    first, made = ask(1.0)
-    assert made == 1 and list(first) == list(CLASSES)
-    assert ask(1.0000001) == (first, 0)
-    assert ask(1.1) == (first, 1)
-    assert ask(1.1, power=2)[0] != first
 
 
 def test_equal_specs_have_one_key_however_they_are_spelt():

@@ -95,8 +95,8 @@ def test_two_data_sets_with_one_name_are_told_apart():
 )
 def test_a_wrong_shape_stops_a_sweep_at_once_with_one_error(layers, message, monkeypatch):
     run(TINY)
-    tried, work = [], sweep._work
-    monkeypatch.setattr(sweep, "_work", lambda *job: tried.append(1) or work(*job))
+    tried, work = [], sweep.Job.__call__
+    monkeypatch.setattr(sweep.Job, "__call__", lambda *job: tried.append(1) or work(*job))
     wrong = TINY.but(model=lambda n_classes, n_samples: nn.Sequential(*layers(n_classes)))
     with pytest.raises(UserError, match=message):
         run([TINY, *grid(wrong, seed=range(60))], train_missing=True, workers=1)

@@ -18,7 +18,7 @@ NOT_COUNTED = (
     *("cli", "errors", "report", "settings", "site", "writing"),
     *("data.catalogue", "data.download", "data.files", "data.folder", "data.table"),
     *("experiment.failures", "experiment.freshness", "experiment.progress", "experiment.store"),
-    *("experiment.weights", "experiment.workers", "models.index"),
+    *("experiment.weights", "experiment.workers", "models.index", "signal.drawing"),
 )
 ONLY_LOOK_UP = ("", "models")  # the modules in these packages do count
 

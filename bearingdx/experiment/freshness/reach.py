@@ -6,7 +6,7 @@ import hashlib
 import inspect
 import math
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cached_property, partial
 from importlib import import_module
 from types import FunctionType, MethodType, ModuleType
@@ -57,8 +57,8 @@ class Reach:
             raise Unreadable("it reads a value that is nested too deeply") from None
         self._met.clear()
 
-    def _describe(self, value: Any, attributes: Collection[str] = ()) -> Any:
-        """Any value as JSON. Of a module, only the `attributes` that the code mentions count."""
+    def _describe(self, value: Any) -> Any:
+        """Any value as JSON."""
         if isinstance(value, np.generic):
             value = value.item()
         if isinstance(value, str):
@@ -73,26 +73,12 @@ class Reach:
             return sorted(syntax.digest(self._describe(item)) for item in value)
         if type(value) is dict:
             return {"dict": [self._describe(item) for item in value.items()]}
-        if (
-            isinstance(value, ModuleType)
-            and attributes
-            and not functions.is_library(value.__name__)
-        ):
-            return self._attributes(value, attributes) or self._describe(value)
         if _is_presentation(value):
-            return self._attributes(value, attributes)
+            return type(value).__name__
         if id(value) not in self._met:
             self._met[id(value)] = value, f"within itself, {len(self._met)}"
             self._met[id(value)] = value, syntax.digest(self._object(value), length=32)
         return self._met[id(value)][1]
-
-    def _attributes(self, holder: Any, names: Collection[str]) -> dict[str, Any]:
-        is_module = isinstance(holder, ModuleType)
-        return {
-            name: self._describe(getattr(holder, name), {*names} - {name})
-            for name in sorted(names)
-            if name in vars(holder) or (is_module and name in getattr(holder, "__all__", ()))
-        }
 
     def _object(self, value: Any) -> Any:
         if isinstance(value, ModuleType):
@@ -130,15 +116,16 @@ class Reach:
             return [self._name(module, function.__qualname__), self._describe(inside)]
         trees = functions.definitions(function)
         nodes = [node for tree in trees for node in ast.walk(tree)]
-        attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         self.words |= {str(node.value) for node in nodes if isinstance(node, ast.Constant)}
-        read = dict(sorted(cells.items()))
+        read = dict(cells)
         for name in functions.globals_read(function):
             if name in function.__globals__:
                 read[name] = function.__globals__[name]
             elif name in RUN_ANY_CODE:
                 raise Unreadable(f"{function.__qualname__} uses {name}")
-        described = {name: self._describe(value, attributes) for name, value in read.items()}
+        uses = (use for tree in trees for use in syntax.dotted_names(tree) if use[0] in read)
+        read = dict(_follow(use, read[use[0]]) for use in sorted(uses))
+        described = {name: self._describe(value) for name, value in read.items()}
         for name, value in read.items():
             if not callable(value) and not isinstance(value, ModuleType):
                 self.named[f"{module}.{name}"] = syntax.digest(described[name])
@@ -190,10 +177,22 @@ def _contents(cell: Any) -> Any:
         return None
 
 
+def _follow(use: tuple[str, ...], value: Any) -> tuple[str, Any]:
+    """What a dotted name reads. Of a module or a chapter, only that attribute counts."""
+    name = use[0]
+    for attribute in use[1:]:
+        is_open = isinstance(value, ModuleType) and not functions.is_library(value.__name__)
+        if not (is_open or _is_presentation(value)):
+            break
+        name += f".{attribute}"
+        value = getattr(value, attribute, None)
+    return name, value
+
+
 def _is_presentation(value: Any) -> bool:
-    """Whether this is an object such as a chapter, most of whose state has no part in a result."""
+    """Whether this is a chapter, most of whose state has no part in a result."""
     module = modules.within_package(type(value).__module__) or ""
-    return module.startswith("report.") and hasattr(value, "__dict__")
+    return module == "report.chapter"
 
 
 def _is_written(name: str, member: Any) -> bool:

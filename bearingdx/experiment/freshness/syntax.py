@@ -61,6 +61,21 @@ def imports(
                 yield from imports(child, package, for_types_too=for_types_too)
 
 
+def dotted_names(node: ast.AST) -> Iterator[tuple[str, ...]]:
+    """Each name in some code, with the attributes taken from it: ``a.b.c`` gives (a, b, c)."""
+    attributes: list[str] = []
+    while isinstance(node, ast.Attribute):
+        attributes.insert(0, node.attr)
+        node = node.value
+    if isinstance(node, ast.Name):
+        yield node.id, *attributes
+    for field, part in ast.iter_fields(node):
+        if field not in ("annotation", "returns"):
+            for child in part if isinstance(part, list) else [part]:
+                if isinstance(child, ast.AST):
+                    yield from dotted_names(child)
+
+
 def constants(tree: ast.Module) -> dict[str, Any]:
     """The names that a module sets to a plain number or string."""
     found = {}
