@@ -36,18 +36,22 @@ def _models() -> Iterator[Spec]:
 
 
 def _briefly(spec: Spec) -> Spec:
-    """Three steps, with ten windows from each recording."""
-    windows = {"split": "random", "decimate": True, "tenths": (4, 2, 4), "max_samples": None}
+    """Two steps, with ten windows from each recording.
+
+    The steps are small, as larger ones in a deep network magnify a difference in rounding.
+    """
+    hop = min(spec.window // 2, (FILE_SAMPLES - spec.window) // 9)
+    windows = {"split": "random", "decimate": True, "tenths": (4, 2, 4), "hop": hop}
     return spec.but(
         **windows,
         data="cwru",
         load=0,
         classes=CLASSES,
-        hop=(FILE_SAMPLES - spec.window) // 9,
+        max_samples=spec.window + 9 * hop,
         snr_db=0,
-        steps=3,
+        steps=2,
         batch_size=4,
-        lr=1e-3,
+        lr=3e-5,
         select="last",
         embed="silhouette",
         keep_weights=True,
@@ -76,7 +80,7 @@ def _data_and_training() -> Iterator[Spec]:
     yield at_one_load.but(schedule="cosine", steps=60, lr=3e-3)
     yield at_one_load.but(epochs=40, lr=3e-3, patience=3, select="best")
     yield at_one_load.but(embed=True, batch_size=65)  # a last batch of one
-    yield at_one_load.but(model="wdcnn", window=512, max_samples=None, hop=2048, steps=4)
+    yield at_one_load.but(model="wdcnn", window=512, hop=256, max_samples=8000, steps=4, lr=1e-4)
     yield from grid(at_one_load, model=["plain module", "estimator"])  # the runner defines these
     simulated = base.but(window=256, hop=4096, max_samples=None, epochs=1)
     yield from grid(simulated, data=["rig", "bolts"])

@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 FILE_SAMPLES = 40_000
 WEIGHTS_KEPT = 64  # of each tensor
+WEIGHTS: dict[str, list[list[float]]] = {}  # of the latest run
 
 
 def versions(released: str) -> dict[str, str]:
@@ -83,7 +84,8 @@ def outcome(values: dict[str, Any]) -> dict[str, Any]:
     from bearingdx.experiment import load_model, run
 
     spec = spec_of(values)
-    runs = run(spec, train_missing=True, workers=1)
+    WEIGHTS.clear()
+    runs = run(spec, retrain=True, workers=1)
     record = runs["record"][0]
     counts = ("classes", "split_by_time", "n_train", "n_validation", "parameters", "steps")
     exact = {
@@ -99,16 +101,31 @@ def outcome(values: dict[str, Any]) -> dict[str, Any]:
                 curves[f"{name} of test {i}"] = [value]
             elif name != "measures":
                 exact[f"{name} of test {i}"] = value
-    weights = {}
     if spec.keep_weights:
-        trained = load_model(runs)
         windows = np.random.default_rng(0).normal(size=(2, spec.window))
-        curves["outputs"] = trained.predict(windows)[:, :WEIGHTS_KEPT].ravel().tolist()
-        for name, tensor in trained.model.named_parameters():
+        curves["outputs"] = load_model(runs).predict(windows)[:, :WEIGHTS_KEPT].ravel().tolist()
+    return {"exact": exact, "curves": curves, "weights": dict(WEIGHTS)}
+
+
+def note_weights_before_rounding() -> None:
+    """Have each run put some of every tensor's weights in `WEIGHTS`, as they began and ended."""
+    from bearingdx.experiment import trained
+
+    round_weights = trained.Trained.round_weights
+
+    def some(tensor: Any) -> list[float]:
+        return tensor.flatten()[:: tensor.numel() // WEIGHTS_KEPT + 1].tolist()
+
+    def noting(self: Any) -> None:
+        initial = dict(trained.build(self.spec, len(self.classes)).named_parameters())
+        WEIGHTS.clear()
+        for name, tensor in self.model.named_parameters():
             # A bias before a normalisation has no gradient but rounding, which Adam magnifies.
             if not name.endswith("bias"):
-                weights[name] = tensor.flatten()[:: tensor.numel() // WEIGHTS_KEPT + 1].tolist()
-    return {"exact": exact, "curves": curves, "weights": weights}
+                WEIGHTS[name] = [some(initial[name]), some(tensor)]
+        round_weights(self)
+
+    trained.Trained.round_weights = noting
 
 
 def attempt(values: dict[str, Any]) -> dict[str, Any]:
@@ -123,6 +140,7 @@ if __name__ == "__main__":
     request = json.loads(Path("request").read_text())
     if "specs" in request:
         write_recordings()
+        note_weights_before_rounding()
         cases = tqdm(request["specs"], "Cases", file=sys.stderr, mininterval=5, delay=5)
         with contextlib.redirect_stderr(io.StringIO()):  # each run's own progress
             answer: Any = list(map(attempt, cases))

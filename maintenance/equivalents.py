@@ -30,8 +30,8 @@ from maintenance.equivalent_cases import cases
 RUNNER = Path(__file__).with_name("equivalent_runner.py")
 # Equal code agrees exactly. These allow for sums taken in another order, over a few steps.
 CURVE_TOLERANCE = 1e-3  # of a loss or another measure
-WEIGHT_TOLERANCE = 0.05  # of one step, in the median weight of each tensor
-HALF_PRECISION = 2**-10
+WEIGHT_TOLERANCE = 0.05  # of how far a tensor's weights moved; the median weight must keep to it
+LAST_BIT = 2**-23
 
 Versions = dict[str, str]  # by part
 Outcome = dict[str, Any]
@@ -105,7 +105,7 @@ def outcomes(tree: Path, versions: Versions, specs: list[Spec]) -> list[Outcome]
     return [found[path] for path in paths]
 
 
-def differences(then: Outcome, now: Outcome, lr: float) -> Iterator[str]:
+def differences(then: Outcome, now: Outcome) -> Iterator[str]:
     """The ways in which two outcomes of a case differ by more than rounding."""
     if "error" in then or "error" in now:
         yield f"it fails: {now.get('error') or then['error']}"
@@ -116,10 +116,11 @@ def differences(then: Outcome, now: Outcome, lr: float) -> Iterator[str]:
         allowed = CURVE_TOLERANCE * max(np.abs(old).max(), 0.1)
         if len(new) != len(old) or not np.abs(np.subtract(new, old)).max() <= allowed:
             yield name
-    for name, old in then["weights"].items():
-        new = now["weights"].get(name, ())
-        allowed = WEIGHT_TOLERANCE * lr + HALF_PRECISION * np.abs(old)
-        if len(new) != len(old) or not np.median(np.abs(np.subtract(new, old)) / allowed) <= 1:
+    for name, (initial, old) in then["weights"].items():
+        _, new = now["weights"].get(name, ((), ()))
+        moved = np.abs(np.subtract(old, initial)).mean()
+        allowed = WEIGHT_TOLERANCE * moved + LAST_BIT * np.abs(old)
+        if len(new) != len(old) or not np.median(np.abs(np.subtract(new, old)) - allowed) <= 0:
             yield f"the weights {name}"
 
 
@@ -128,7 +129,7 @@ def disagreeing(specs: list[Spec], tree: Path, then: Versions, now: Versions) ->
     pairs = zip(specs, outcomes(tree, then, specs), outcomes(book_root(), now, specs), strict=True)
     blamed: set[str] = set()
     for spec, old, new in pairs:
-        if found := list(differences(old, new, spec.lr)):
+        if found := list(differences(old, new)):
             print(f"Differs in {', '.join(found[:3])}: {spec}")
             blamed.update(parts_of(spec))
     return blamed

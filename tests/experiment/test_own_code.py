@@ -219,6 +219,6 @@ def test_an_analysis_is_stored_until_its_code_or_its_data_changes(capsys):
     assert ask(text.replace("\n", "  # So.\n")) == (first, False)
     for found, _ in ask(text.replace("= 2", "= 4")), ask(text, snr_db=9), ask(text, loads=[1]):
         assert found != first
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(UserError, match="signal.noise"):
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(UserError, match=r"signal\.noise"):
         patch.setattr("bearingdx.signal.noise.UserError", cell("class E(Exception): ...")["E"])
         ask(text, stored_only=True)
