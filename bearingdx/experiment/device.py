@@ -16,8 +16,7 @@ from bearingdx.errors import UserError
 from bearingdx.models import Network
 
 EXCLUSIVE = threading.RLock()
-"""Guards torch's global state. A CPU run holds it throughout; a GPU run, except to replay."""
-_thread = threading.local()
+"""Guards torch's global state: its random generators and thread count. A run holds it."""
 
 
 def pick_device() -> torch.device:
@@ -32,9 +31,8 @@ def precision(model: Network, device: torch.device) -> str:
     """What the model trains in. Tests are always scored without autocast."""
     if device.type == "cuda":
         return "tensorfloat32"
-    return (
-        "bfloat16" if model.mixed_precision and torch.cpu._is_avx512_bf16_supported() else "float32"
-    )
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # an older torch does not say
+    return "bfloat16" if model.mixed_precision and capabilities.get("avx512_bf16") else "float32"
 
 
 @cache
@@ -59,20 +57,16 @@ def keep_freed_memory() -> None:
 
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
-    """One CPU thread, or one CUDA stream, so that a result does not depend on what else runs."""
+    """One run at a time on one CPU thread, so that a result does not depend on what else runs."""
     keep_freed_memory()
     if device.type == "cuda":
         torch.backends.cudnn.deterministic = True
         torch.backends.cuda.matmul.allow_tf32 = True
-        if not hasattr(_thread, "stream"):
-            _thread.stream = torch.cuda.Stream()
-        with torch.cuda.stream(_thread.stream):
-            yield
-        return
+    gpus = [device] if device.type == "cuda" else []
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with EXCLUSIVE, threadpool_limits(1), torch.random.fork_rng(devices=[]):
+        with EXCLUSIVE, threadpool_limits(1), torch.random.fork_rng(devices=gpus):
             yield
     finally:
         torch.set_num_threads(threads)

@@ -56,10 +56,7 @@ class FineTuned(Network):
     def __init__(self, denoiser: Network, classifier: Network) -> None:
         super().__init__()
         self.denoiser, self.classifier = denoiser, classifier
-        vars(self).update(
-            mixed_precision=denoiser.mixed_precision and classifier.mixed_precision,
-            capturable=denoiser.capturable and classifier.capturable,
-        )
+        vars(self)["mixed_precision"] = denoiser.mixed_precision and classifier.mixed_precision
 
     def forward(self, x: Tensor) -> Tensor:
         return self.classifier(self.denoiser(x).float())

@@ -59,7 +59,7 @@ def fit(model: Network, task: Task, device: torch.device, bfloat16: bool = False
                 step.set_rate(_rate(spec, epoch, done, total))
                 step(x, target)
                 done += 1
-            scores = {"loss": step.loss_sum.item() / size}
+            scores = model.epoch_figures() | {"loss": step.loss_sum.item() / size}
             if not math.isfinite(scores["loss"]):
                 raise Diverged(f"the loss was {scores['loss']} in epoch {epoch + 1}")
             if validation:

@@ -1,7 +1,7 @@
 """Where runs are carried out: in this process, on every core, on a GPU, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -49,9 +49,6 @@ def pool(n_jobs: int, workers: int | None, scheduler: str | None) -> Iterator[Po
             yield cluster
     elif size == 1:
         yield Pool(_at_once, lambda: 1)
-    elif pick_device().type == "cuda":
-        with ThreadPoolExecutor(size) as threads:
-            yield Pool(threads.submit, lambda: size)
     else:
         from joblib.externals.loky import get_reusable_executor
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.overrides import TorchFunctionMode
+from torch.utils.flop_counter import FlopCounterMode
 
 # Operations per input value, for the layers that torchstat counts besides the products.
-_PER_VALUE = {"batch_norm": 2, "relu": 1, "hardtanh": 1, "pool": 1}
-_PRODUCTS = ("mm", "addmm", "bmm", "baddbmm")
+PER_VALUE = {"batch_norm": 2, "relu": 1, "hardtanh": 1, "max_pool": 1}
 
 
 class Cost(NamedTuple):
@@ -27,7 +27,8 @@ class Cost(NamedTuple):
         ReLU or a pooling window, and two per value that enters a batch norm. This is torchstat's
         convention. Global means, FFTs and other element-wise work are not counted.
     traffic_bytes : int
-        What those same layers read (inputs and weights) and write.
+        What those same layers read (inputs and weights) and write, where they are called
+        by name: not within one of torch's own attention or recurrent layers.
     """
 
     parameters: int
@@ -36,33 +37,32 @@ class Cost(NamedTuple):
     traffic_bytes: int
 
 
-class _Counter(TorchDispatchMode):
-    macs = others = traffic = 0
+class _Counter(TorchFunctionMode):
+    """Adds up the traffic, and the operations that are not products."""
 
-    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = func(*args, **(kwargs or {}))
-        name, out = func.__name__.split(".")[0], result[0] if isinstance(result, tuple) else result
-        tensors = [arg for arg in args if isinstance(arg, Tensor)]
-        if name == "convolution":
-            x, weight, bias, _, _, _, transposed = args[:7]
-            self.macs += (x if transposed else out).numel() * weight[0].numel()
-            self.others += 0 if bias is None else out.numel()
-        elif name in _PRODUCTS:
-            self.macs += out.numel() * tensors[-2].shape[-1]
-        elif rates := [rate for part, rate in _PER_VALUE.items() if part in name]:
-            self.others += rates[0] * args[0].numel()
-            tensors = tensors[:3]  # Not a batch norm's running statistics.
-        else:
-            return result
-        self.traffic += sum(tensor.nbytes for tensor in [*tensors, out])
-        return result
+    others = traffic = 0
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        out = func(*args, **kwargs)
+        name = func.__name__
+        read = [arg for arg in (*args, *kwargs.values()) if isinstance(arg, Tensor)]
+        if name.startswith("conv"):
+            has_bias = len(read) == 3
+            self.others += out.numel() if has_bias else 0
+        elif rates := [rate for part, rate in PER_VALUE.items() if part in name]:
+            self.others += rates[0] * read[0].numel()
+            read = read[:3]  # of a batch norm's four vectors, torchstat counts two
+        elif name not in ("linear", "matmul"):
+            return out
+        self.traffic += sum(tensor.nbytes for tensor in [*read, out])
+        return out
 
 
 def cost(model: nn.Module, shape: tuple[int, ...]) -> Cost:
     """Count a forward pass on one input of a shape, given without its batch axis.
 
-    A copy runs on the "meta" device, so nothing is computed, and a fast path that only a CPU takes
-    counts as the plain layer that it stands for.
+    A copy runs on the "meta" device, so nothing is computed.
 
     Examples
     --------
@@ -70,15 +70,17 @@ def cost(model: nn.Module, shape: tuple[int, ...]) -> Cost:
     2400
     """
     ghost = copy.deepcopy(model).to("meta").eval()
-    with torch.no_grad(), _Counter() as counted:
+    with torch.no_grad(), FlopCounterMode(display=False) as products, _Counter() as counted:
         ghost(torch.empty(1, *shape, device="meta"))
     parameters = sum(p.numel() for p in model.parameters() if p.requires_grad)
-    return Cost(parameters, counted.macs, counted.macs + counted.others, counted.traffic)
+    macs = products.get_total_flops() // 2
+    return Cost(parameters, macs, macs + counted.others, counted.traffic)
 
 
 def inputs_per_second(model: nn.Module, batch: Tensor, *, repeats: int = 10) -> float:
     """How many inputs a model on the CPU classifies per CPU-second, at its best of some tries."""
-    model, seconds = copy.deepcopy(model).eval(), []
+    model = copy.deepcopy(model).eval()
+    seconds = []
     with torch.inference_mode():
         for _ in range(repeats + 1):
             start = time.process_time()

@@ -16,8 +16,6 @@ TRUSTED_TYPES = ["sklearn.tree._tree.Tree"]
 class Wrapped(Network):
     """A plain module that maps (batch, n_samples) to class scores."""
 
-    capturable = False
-
     def __init__(self, module: nn.Module) -> None:
         super().__init__()
         self.module, self.head = module, nn.Identity()

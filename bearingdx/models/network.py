@@ -13,6 +13,7 @@ class Network(nn.Module):
 
     The constructor takes ``(n_classes, n_samples, **options)``. The input is a float32 batch of
     windows, shape (batch, n_samples), or what the spec's feature step made of them.
+    A subclass defines `embed` and a last layer `head`, or else `forward`.
 
     Attributes
     ----------
@@ -24,8 +25,10 @@ class Network(nn.Module):
         The fields of a spec that `preset` starts from, for a model that has no listed protocol.
     mixed_precision : bool
         Whether to train under bfloat16 autocast on a CPU that has the instructions for it.
-    capturable : bool
-        Whether a training step may be captured as a CUDA graph: nothing in it waits for a value.
+    fast_layers : bool
+        Whether training and scoring on a CPU may swap in faster layers. Their results are equal,
+        but need not be contiguous in memory (so use `reshape`, not `view`), and can be
+        differentiated only once.
     at_once : int
         How many inputs to score at a time on a CPU: few enough to stay in its cache.
     """
@@ -34,7 +37,7 @@ class Network(nn.Module):
     task: ClassVar[str] = "classify"
     defaults: ClassVar[dict[str, Any]] = {}
     mixed_precision: ClassVar[bool] = False
-    capturable: ClassVar[bool] = False
+    fast_layers: ClassVar[bool] = False
     at_once: ClassVar[int] = 64
     head: nn.Module
 
@@ -42,8 +45,6 @@ class Network(nn.Module):
         super().__init_subclass__(**kwargs)
         if name:
             REGISTRY[name] = cls
-        if "capturable" not in vars(cls):  # the book's own networks are written to be
-            cls.capturable = cls.__module__.startswith(__package__)
 
     def embed(self, x: Tensor) -> Tensor:
         """The features that the last layer sees, shape (batch, n_features)."""
@@ -63,4 +64,8 @@ class Network(nn.Module):
 
     def measure(self, x: Tensor) -> dict[str, Tensor]:
         """One number per window for each name; a record keeps the mean over each test set."""
+        return {}
+
+    def epoch_figures(self) -> dict[str, float]:
+        """Named numbers, asked for after each epoch of training; a record keeps their history."""
         return {}

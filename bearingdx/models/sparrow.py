@@ -7,17 +7,18 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from bearingdx.errors import UserError, check_choice
-from bearingdx.models.layers import Conv1d
+from bearingdx.models.layers import NormReLU
 from bearingdx.models.network import Network
-from bearingdx.models.norm import NormReLU
 
-WIDTH, RUNGS, SHORTEST = 48, 32, 256
+WIDTH = 48
+RUNGS = 32  # thresholds of loudness
+SHORTEST = 256
 FLOOR = 0.3  # of the mean power: below it a logarithm would magnify noise
 
 
 def power(z: Tensor) -> Tensor:
     """The squared magnitude of complex numbers."""
-    return torch.addcmul(z.real * z.real, z.imag, z.imag)
+    return z.real**2 + z.imag**2
 
 
 class Tones(nn.Module):
@@ -42,7 +43,7 @@ class Knocks(nn.Module):
         self.taper = nn.Buffer(F.normalize(torch.hann_window(32), dim=0))
         self.layers = nn.Sequential()
         for n_in in (17, WIDTH, WIDTH):
-            self.layers.extend([Conv1d(n_in, WIDTH, 4, 2, bias=False), NormReLU(WIDTH)])
+            self.layers.extend([nn.Conv1d(n_in, WIDTH, 4, 2, bias=False), NormReLU(WIDTH)])
 
     def forward(self, x: Tensor) -> Tensor:
         frames = power(torch.fft.rfft(x.unfold(1, 32, 8) * self.taper))
@@ -99,13 +100,15 @@ class Sparrow(Network, name="sparrow"):
         self.views = nn.ModuleList(view() for name, view in VIEWS.items() if name != without)
         self.voters = nn.ModuleList(voter(v.size + RUNGS) for v in self.views)  # type: ignore
         self.head: nn.Linear = nn.Linear(WIDTH * len(self.views), n_classes)
-        self.rungs, self.solo = nn.Buffer(torch.linspace(-3, 1.5, RUNGS)), solo
+        self.rungs = nn.Buffer(torch.linspace(-3, 1.5, RUNGS))
+        self.solo = solo
 
     def embed(self, x: Tensor) -> Tensor:
         x = x - x.mean(1, keepdim=True)
         rms = x.square().mean(1, keepdim=True).sqrt() + 1e-6
         # Loudness, as a row of soft thresholds. It is constant if each window was standardised.
-        loudness, x = torch.tanh(2 * (rms.log() - self.rungs)), x / rms
+        loudness = torch.tanh(2 * (rms.log() - self.rungs))
+        x = x / rms
         pairs = zip(self.views, self.voters, strict=True)
         return torch.cat([vote(torch.cat([view(x), loudness], 1)) for view, vote in pairs], 1)
 
@@ -115,7 +118,8 @@ class Sparrow(Network, name="sparrow"):
         return torch.einsum("bvf,cvf->bvc", *parts)
 
     def loss(self, x: Tensor, target: Tensor) -> Tensor:
-        votes, each = self.votes(x), target[:, None].expand(-1, len(self.views)).flatten()
+        votes = self.votes(x)
+        each = target.repeat_interleave(len(self.views))
         together = F.cross_entropy(votes.sum(1) + self.head.bias, target, label_smoothing=0.05)
         alone = F.cross_entropy(votes.flatten(0, 1), each, label_smoothing=0.05)
         return together + self.solo * alone

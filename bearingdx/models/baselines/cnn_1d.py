@@ -2,24 +2,29 @@
 
 from torch import Tensor, nn
 
-from bearingdx.models.layers import Conv1d, TimeMean
+from bearingdx.models.layers import ReLUMaxPool, TimeMean
 from bearingdx.models.network import Network
-from bearingdx.models.norm import ReLUMaxPool
 
 
 def convolutions() -> nn.Sequential:
     """(batch, n) to (batch, 128): three convolutions and a global average."""
     layers: list[nn.Module] = [nn.Unflatten(1, (1, -1))]
     for n_in, n_out in [(1, 32), (32, 64), (64, 128)]:
-        layers += [Conv1d(n_in, n_out, 3, padding=1), ReLUMaxPool()]
+        layers += [nn.Conv1d(n_in, n_out, 3, padding=1), ReLUMaxPool()]
     return nn.Sequential(*layers, TimeMean())
 
 
 class CNN1D(Network, name="cnn_1d"):
-    """The same convolutions, with a linear head."""
+    """CNN-1D-KAN's convolutions, with a linear head.
+
+    References
+    ----------
+    Yan et al. (2025), Computers, Materials & Continua. doi:10.32604/cmc.2025.062807
+    """
 
     title = "CNN-1D"
     mixed_precision = True
+    fast_layers = True
 
     def __init__(self, n_classes: int, n_samples: int) -> None:
         super().__init__()

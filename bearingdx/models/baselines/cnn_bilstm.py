@@ -6,7 +6,12 @@ from bearingdx.models.baselines.plain_cnn import WIDTH, Classifier, convolutions
 
 
 class CNNBiLSTM(Classifier, name="cnn_bilstm"):
-    """The shared convolutions, an LSTM in each direction, and the mean of their states."""
+    """The shared convolutions, an LSTM in each direction, and the mean of their states.
+
+    References
+    ----------
+    Chen et al. (2025), Sensors. doi:10.3390/s25175219
+    """
 
     title = "CNN-BiLSTM"
 
@@ -16,4 +21,5 @@ class CNNBiLSTM(Classifier, name="cnn_bilstm"):
         self.lstm = nn.LSTM(WIDTH, WIDTH, batch_first=True, bidirectional=True)
 
     def embed(self, x: Tensor) -> Tensor:
-        return self.lstm(self.body(x).mT)[0].float().mean(1)
+        states, _ = self.lstm(self.body(x).mT)
+        return states.mean(1)

@@ -2,18 +2,16 @@
 
 import math
 from itertools import pairwise
-from typing import cast
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from bearingdx.errors import UserError
-from bearingdx.models.layers import Linear, linear
 from bearingdx.models.network import Network
-from bearingdx.models.norm import Norm
 
-WIDTHS, GROUPS = (3, 12, 24, 48, 96, 192), 4
+WIDTHS = 3, 12, 24, 48, 96, 192
+GROUPS = 4
 
 
 class Scalogram(nn.Module):
@@ -32,19 +30,17 @@ class Scalogram(nn.Module):
     def amplitudes(self, x: Tensor) -> Tensor:
         """The transform's RMS over each pixel, shape (batch, frequency, time)."""
         size, bins = self.bank.shape
-        per_pixel = -(-bins // size)
+        per_pixel = (bins + size - 1) // size
         spectrum = torch.fft.rfft(x, norm="ortho")[:, None, :bins]
         rows = torch.fft.ifft(spectrum * self.bank, size * per_pixel, norm="forward")
-        pixels = torch.view_as_real(rows).reshape(len(x), size, size, -1)
+        pixels = torch.view_as_real(rows).reshape(-1, size, size, 2 * per_pixel)
         return torch.linalg.vector_norm(pixels, dim=3) / math.sqrt(per_pixel)
 
     def forward(self, x: Tensor) -> Tensor:
-        parts = x.split(4 if x.device.type == "cpu" else len(x))  # a few stay in the cache
-        amplitude = torch.cat([self.amplitudes(part) for part in parts]).unsqueeze(3)
+        amplitude = self.amplitudes(x).unsqueeze(3)
         level = 4 * amplitude / (1 + amplitude)
         colours = 1.5 - (level - torch.arange(3, 0, -1, device=x.device)).abs()  # blue to red
-        images = colours.clamp(0, 1).permute(0, 3, 1, 2)
-        return images.contiguous() if x.is_cuda else images  # channels last suits only a CPU here
+        return colours.clamp(0, 1).permute(0, 3, 1, 2)
 
 
 class ShuffleBlock(nn.Module):
@@ -52,57 +48,49 @@ class ShuffleBlock(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.local = nn.Sequential(nn.Conv2d(width, width, 5, padding=2, groups=width), Norm(width))
+        self.local = nn.Sequential(
+            nn.Conv2d(width, width, 5, padding=2, groups=width), nn.BatchNorm2d(width)
+        )
         self.widen = nn.Conv2d(width, 4 * width, 1, groups=GROUPS)
         self.narrow = nn.Conv2d(4 * width, width, 1, groups=GROUPS)
         self.attention = nn.Conv2d(2, 1, 7, padding=3)
 
-    def mix(self, x: Tensor) -> Tensor:
-        """The grouped convolutions and their shuffle, as two faster block-diagonal products."""
-        if x.is_meta:  # operations are being counted, and the zeros are not among them
-            return self.narrow(F.channel_shuffle(F.gelu(self.widen(x)), GROUPS))
-        widen, narrow = (
-            torch.block_diag(*layer.weight.flatten(1).chunk(GROUPS))
-            for layer in (self.widen, self.narrow)
-        )
-        unshuffled = narrow.unflatten(1, (-1, GROUPS)).mT.flatten(1)
-        hidden = F.gelu(linear(x.movedim(1, -1), widen, self.widen.bias))
-        return linear(hidden, unshuffled, self.narrow.bias).movedim(-1, 1)
-
-    def attend(self, maps: Tensor) -> Tensor:
-        """The 7 x 7 convolution. On a CPU, a row's pixels are channels under a Toeplitz kernel."""
-        if maps.device.type != "cpu":
-            return self.attention(maps)
-        side = maps.shape[3]
-        rows = F.pad(self.attention.weight[0], (side - 4, side - 4)).unfold(2, side, 1).flip(2)
-        y = F.conv1d(maps.mT.flatten(1, 2), rows.permute(2, 0, 3, 1).flatten(1, 2), padding=3)
-        return y.mT.unsqueeze(1) + cast(Tensor, self.attention.bias)
-
     def forward(self, x: Tensor) -> Tensor:
-        with torch.autocast("cpu", enabled=False):  # in bfloat16 this gradient is slower
-            y = self.local(x := x.float())
-        y = self.mix(y).float()
+        y = F.gelu(self.widen(self.local(x)))
+        y = self.narrow(F.channel_shuffle(y, GROUPS))
         summary = torch.cat([y.mean(1, keepdim=True), y.max(1, keepdim=True).values], 1)
-        return torch.addcmul(x, y, self.attend(summary).float().sigmoid())
+        return x + y * self.attention(summary).sigmoid()
 
 
 class CSSTNet(Network, name="csst_net"):
-    """Five halving stages, one Transformer layer and a dense layer, on images of side `size`."""
+    """Five halving stages, one Transformer layer and a dense layer, on images of side `size`.
+
+    Parameters
+    ----------
+    size : int
+        In pixels; a multiple of 32.
+
+    References
+    ----------
+    Wang, Xiong and Tan (2025), A high-precision aeroengine bearing fault diagnosis based on spatial
+    enhancement convolution and vision Transformer. doi:10.1109/TIM.2024.3502884
+    """
 
     title = "CSST-Net"
     mixed_precision = True
-    capturable = False  # captured as a CUDA graph, it often hit an illegal memory access
+    fast_layers = True
 
     def __init__(self, n_classes: int, n_samples: int, size: int = 224) -> None:
         super().__init__()
         if size < 32 or size % 32:
             raise UserError(f"CSST-Net's image size must be a multiple of 32, not {size}.")
         self.scalogram = Scalogram(n_samples, size)
-        self.stages, width = nn.Sequential(), WIDTHS[-1]
+        self.stages = nn.Sequential()
+        width = WIDTHS[-1]
         for n_in, n_out in pairwise(WIDTHS):
-            self.stages.extend([nn.Conv2d(n_in, n_out, 2, 2), Norm(n_out)])
+            self.stages.extend([nn.Conv2d(n_in, n_out, 2, 2), nn.BatchNorm2d(n_out)])
             self.stages.append(ShuffleBlock(n_out) if n_out < width else nn.Identity())
-        self.tokens = Linear(width, width)
+        self.tokens = nn.Linear(width, width)
         self.class_token = nn.Parameter(torch.zeros(1, 1, width))
         self.position = nn.Parameter(0.02 * torch.randn((size // 32) ** 2 + 1, width))
         self.encoder = nn.TransformerEncoderLayer(
@@ -113,5 +101,5 @@ class CSSTNet(Network, name="csst_net"):
 
     def embed(self, x: Tensor) -> Tensor:
         tokens = self.tokens(self.stages(self.scalogram(x)).flatten(2).mT)
-        tokens = torch.cat([self.class_token.expand(len(x), -1, -1), tokens], 1)
+        tokens = torch.cat([self.class_token.expand(x.shape[0], -1, -1), tokens], 1)
         return self.dense(self.encoder(tokens + self.position)[:, 0])

@@ -4,7 +4,17 @@ from bearingdx.models.custom import Estimator
 
 
 class Forest(Estimator, name="forest"):
-    """200 trees (Breiman 2001) on `bearingdx.data.classical.classical`."""
+    """Trees on `bearingdx.data.classical.classical`.
+
+    Parameters
+    ----------
+    trees : int
+        How many to grow.
+
+    References
+    ----------
+    Breiman (2001), Random forests. doi:10.1023/A:1010933404324
+    """
 
     title = "Random forest"
 

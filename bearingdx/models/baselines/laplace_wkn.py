@@ -6,9 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from bearingdx.models.layers import Conv1d, as_image, linear
+from bearingdx.models.layers import Convolve, NormReLU
 from bearingdx.models.network import Network
-from bearingdx.models.norm import NormReLU
 
 DAMPING = 0.03
 
@@ -22,6 +21,7 @@ class LaplaceWavelets(nn.Module):
         cycles_per_sample = torch.linspace(0.01, 0.45, channels).unsqueeze(1)
         self.log_scale = nn.Parameter(-(2 * math.pi * cycles_per_sample).log())
         self.shift = nn.Parameter(torch.full((channels, 1), -0.5))
+        self.convolve = Convolve()
 
     def kernels(self) -> Tensor:
         """Shape (channels, taps); zero before each wavelet's onset."""
@@ -30,25 +30,32 @@ class LaplaceWavelets(nn.Module):
         return (-DAMPING / math.sqrt(1 - DAMPING**2) * phase).exp() * phase.sin()
 
     def forward(self, x: Tensor) -> Tensor:
-        patches = x[:, 1:].unfold(1, self.taps, 1)  # an even number, for the pooling that follows
-        return linear(patches, self.kernels().flip(1)).mT
+        even = x[:, None, 1:]  # gives an even number of outputs, for the pooling that follows
+        return self.convolve(even, self.kernels().flip(1).unsqueeze(1))
 
 
 class LaplaceWKN(Network, name="laplace_wkn"):
-    """At ten classes: the 64,430 parameters that TFPNet's paper lists, and 128 for the wavelets."""
+    """At ten classes: the 64,430 parameters that TFPNet's paper lists, and 128 for the wavelets.
+
+    References
+    ----------
+    Li et al. (2022), WaveletKernelNet: an interpretable deep neural network for industrial
+    intelligent diagnosis. doi:10.1109/TSMC.2020.3048950
+    """
 
     title = "Laplace Wavelet"
     mixed_precision = True
+    fast_layers = True
 
     def __init__(self, n_classes: int, n_samples: int) -> None:
         super().__init__()
         self.wavelets = LaplaceWavelets()
-        self.body = nn.Sequential(NormReLU(64, pool=2), Conv1d(64, 16, 5), NormReLU(16))
+        self.body = nn.Sequential(NormReLU(64, pool=2), nn.Conv1d(64, 16, 5), NormReLU(16))
         self.dense = nn.Sequential(
             nn.Linear(16 * 25, 120), nn.ReLU(), nn.Linear(120, 84), nn.ReLU()
         )
         self.head = nn.Linear(84, n_classes)
 
     def embed(self, x: Tensor) -> Tensor:
-        peaks = F.adaptive_max_pool2d(as_image(self.body(self.wavelets(x))), (1, 25))
+        peaks = F.adaptive_max_pool1d(self.body(self.wavelets(x)), 25)
         return self.dense(peaks.flatten(1))

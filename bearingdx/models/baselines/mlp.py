@@ -6,7 +6,12 @@ from bearingdx.models.network import Network
 
 
 class MLP(Network, name="mlp"):
-    """Three linear layers on the raw window, as wide as the KAN's."""
+    """Three linear layers on the raw window, as wide as the KAN's.
+
+    References
+    ----------
+    Yan et al. (2025), Computers, Materials & Continua. doi:10.32604/cmc.2025.062807
+    """
 
     title = "MLP"
 

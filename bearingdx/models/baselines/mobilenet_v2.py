@@ -2,8 +2,7 @@
 
 from torch import Tensor, nn
 
-from bearingdx.models.norm import NormReLU6
-from bearingdx.models.pictures import Mean, PictureNetwork, block, convolution
+from bearingdx.models.pictures import Mean, PictureNetwork, block
 
 # Expansion, output channels, blocks, stride of the first block.
 STAGES = (
@@ -17,37 +16,45 @@ STAGES = (
 )
 
 
-def _capped(n_in: int, n_out: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> nn.Module:
-    return nn.Sequential(convolution(n_in, n_out, kernel, stride, groups), NormReLU6(n_out))
-
-
 class InvertedResidual(nn.Module):
     """Widen, filter each channel alone, and narrow again with no activation."""
 
     def __init__(self, n_in: int, n_out: int, expansion: int, stride: int) -> None:
         super().__init__()
-        wide, self.adds = n_in * expansion, stride == 1 and n_in == n_out
-        self.path = nn.Sequential(
-            *([_capped(n_in, wide)] if expansion > 1 else []),
-            _capped(wide, wide, 3, stride, groups=wide),
-            block(wide, n_out, relu=False),
-        )
+        wide = n_in * expansion
+        self.adds = stride == 1 and n_in == n_out
+        self.path = nn.Sequential()
+        if expansion > 1:
+            self.path.append(block(n_in, wide, activation=nn.ReLU6))
+        self.path.append(block(wide, wide, 3, stride, groups=wide, activation=nn.ReLU6))
+        self.path.append(block(wide, n_out, activation=nn.Identity))
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.path(x) if self.adds else self.path(x)
 
 
 class MobileNetV2(PictureNetwork, name="mobilenet_v2"):
-    """Seventeen inverted residual blocks between two ordinary convolutions."""
+    """Seventeen inverted residual blocks between two ordinary convolutions.
+
+    Parameters
+    ----------
+    top : float, optional
+        The kurtosis that is drawn as red; by default each kurtogram's largest.
+
+    References
+    ----------
+    Sandler et al. (2018), MobileNetV2: inverted residuals and linear bottlenecks. arXiv:1801.04381
+    """
 
     title = "MobileNetV2"
 
     def __init__(self, n_classes: int, n_samples: int, top: float | None = None) -> None:
         super().__init__(top)
-        self.body, channels = nn.Sequential(_capped(3, 32, 3, 2)), 32
+        channels = 32
+        self.body = nn.Sequential(block(3, channels, 3, 2, activation=nn.ReLU6))
         for expansion, n_out, count, stride in STAGES:
             for i in range(count):
                 self.body.append(InvertedResidual(channels, n_out, expansion, 1 if i else stride))
                 channels = n_out
-        self.body.extend([_capped(channels, 1280), Mean()])
+        self.body.extend([block(channels, 1280, activation=nn.ReLU6), Mean()])
         self.head = nn.Linear(1280, n_classes)

@@ -3,18 +3,18 @@
 from torch import Tensor, nn
 
 from bearingdx.errors import UserError
-from bearingdx.models.layers import Conv1d
+from bearingdx.models.layers import NormReLU
 from bearingdx.models.network import Network
-from bearingdx.models.norm import NormReLU
 
-WIDTH, SAMPLES_PER_TOKEN = 64, 32
+WIDTH = 64
+SAMPLES_PER_TOKEN = 32
 
 
 def convolutions() -> nn.Sequential:
     """(batch, n) to (batch, 64, n // 32), in three blocks. The paper gives no sizes."""
     layers: list[nn.Module] = [nn.Unflatten(1, (1, -1))]
     for n_in, n_out, kernel, pool in [(1, 32, 15, 4), (32, WIDTH, 5, 4), (WIDTH, WIDTH, 3, 2)]:
-        layers += [Conv1d(n_in, n_out, kernel, padding=kernel // 2, bias=False)]
+        layers += [nn.Conv1d(n_in, n_out, kernel, padding=kernel // 2, bias=False)]
         layers += [NormReLU(n_out, pool)]
     return nn.Sequential(*layers)
 
@@ -23,7 +23,9 @@ class Classifier(Network):
     """A body and a linear head, trained as the paper trains all its classifiers."""
 
     body: nn.Module
-    mixed_precision, shortest = True, 2 * SAMPLES_PER_TOKEN
+    mixed_precision = True
+    fast_layers = True
+    shortest = 2 * SAMPLES_PER_TOKEN
 
     def __init__(self, n_classes: int, n_samples: int, n_features: int) -> None:
         super().__init__()
@@ -36,7 +38,12 @@ class Classifier(Network):
 
 
 class PlainCNN(Classifier, name="plain_cnn"):
-    """The shared convolutions, then two dense layers."""
+    """The shared convolutions, then two dense layers.
+
+    References
+    ----------
+    Chen et al. (2025), Sensors. doi:10.3390/s25175219
+    """
 
     title = "1DCNN"
 

@@ -7,9 +7,17 @@ from bearingdx.models.network import Network
 
 
 class KAN(Network, name="kan"):
-    """Three KAN layers on the raw window."""
+    """Three KAN layers on the raw window.
+
+    References
+    ----------
+    Liu et al. (2024), KAN: Kolmogorov-Arnold networks. arXiv:2404.19756
+
+    Yan et al. (2025), Computers, Materials & Continua. doi:10.32604/cmc.2025.062807
+    """
 
     title = "KAN"
+    fast_layers = True
 
     def __init__(self, n_classes: int, n_samples: int) -> None:
         super().__init__()

@@ -13,15 +13,29 @@ class Residual(nn.Module):
     def __init__(self, n_in: int, n_out: int) -> None:
         super().__init__()
         stride = n_out // n_in
-        self.path = nn.Sequential(block(n_in, n_out, 3, stride), block(n_out, n_out, 3, relu=False))
-        self.shortcut = block(n_in, n_out, 1, stride, relu=False) if stride > 1 else nn.Identity()
+        self.path = nn.Sequential(
+            block(n_in, n_out, 3, stride), block(n_out, n_out, 3, activation=nn.Identity)
+        )
+        self.shortcut: nn.Module = nn.Identity()
+        if stride > 1:
+            self.shortcut = block(n_in, n_out, 1, stride, activation=nn.Identity)
 
     def forward(self, x: Tensor) -> Tensor:
-        return (self.path(x) + self.shortcut(x)).relu_()
+        return (self.path(x) + self.shortcut(x)).relu()
 
 
 class ResNet18(PictureNetwork, name="resnet18"):
-    """A 7 x 7 convolution and eight residual blocks."""
+    """A 7 x 7 convolution and eight residual blocks.
+
+    Parameters
+    ----------
+    top : float, optional
+        The kurtosis that is drawn as red; by default each kurtogram's largest.
+
+    References
+    ----------
+    He et al. (2016), Deep residual learning for image recognition. arXiv:1512.03385
+    """
 
     title = "ResNet-18"
 

@@ -8,10 +8,17 @@ from bearingdx.models.network import Network
 
 
 class CNN1DKAN(Network, name="cnn_kan"):
-    """Three convolutions, a global average, and a KAN layer in place of the linear one."""
+    """Three convolutions, a global average, and a KAN layer in place of the linear one.
+
+    References
+    ----------
+    Yan et al. (2025), Rolling bearing fault diagnosis based on 1D convolutional neural network and
+    Kolmogorov-Arnold network for industrial internet. doi:10.32604/cmc.2025.062807
+    """
 
     title = "CNN-1D-KAN"
     mixed_precision = True
+    fast_layers = True
 
     def __init__(self, n_classes: int, n_samples: int) -> None:
         super().__init__()

@@ -7,7 +7,20 @@ from bearingdx.models.baselines.cae import CAE
 
 
 class RCDAE(CAE, name="rcdae"):
-    """The same, with a learnt gate between its output and its input (Eq. 6)."""
+    """The plain autoencoder, with a learnt gate between its output and its input (Eq. 6).
+
+    Parameters
+    ----------
+    loss : {"mse", "ssim", "fixed", "dms"}
+        The reconstruction loss.
+    span : int
+        The samples over which the SSIM is taken.
+
+    References
+    ----------
+    Chen et al. (2025), Research on loosening fault diagnosis method of escalator drive mainframe
+    anchor bolts based on improved high-strength denoising RCDAE model. doi:10.3390/s25175219
+    """
 
     title = "RCDAE"
 
@@ -16,4 +29,5 @@ class RCDAE(CAE, name="rcdae"):
         self.gate = nn.Parameter(torch.zeros(()))
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.lerp(x, super().forward(x), self.gate.sigmoid())
+        share = self.gate.sigmoid()
+        return share * super().forward(x) + (1 - share) * x

@@ -8,10 +8,12 @@ from torch import Tensor, nn
 
 from bearingdx.models.papers.tfp_filters import EPSILON, magnitude
 
-TEMPERATURE = 10  # at 1 the kurtosis term, being several units lower, would get almost no weight
+SEGMENTS = 8
+NEWEST = 0.1  # the latest batch's share of a moving average
+SMALLEST_GAP = 1  # between p and q, in `BalancedLoss`
 
 
-def weighted_kurtosis(x: Tensor, segments: int = 8) -> Tensor:
+def weighted_kurtosis(x: Tensor, segments: int = SEGMENTS) -> Tensor:
     """Eq. 21 to 23: the kurtosis of each segment, weighted by its share of the variance."""
     pieces = x[:, : x.shape[1] // segments * segments].unflatten(1, (segments, -1))
     squares = (pieces - pieces.mean(2, keepdim=True)).square()
@@ -45,6 +47,7 @@ class PhysicsLoss(nn.Module):
 
     average: Tensor
     used: Tensor
+    temperature = 10  # at 1 the kurtosis term, being several units lower, would get no weight
 
     def __init__(self, kurtosis: bool, envelope: bool, strength: float) -> None:
         super().__init__()
@@ -61,11 +64,52 @@ class PhysicsLoss(nn.Module):
 
     def weights(self) -> Tensor:
         """The weights of the kurtosis and envelope terms."""
-        return (self.average / TEMPERATURE).softmax(0) * self.used
+        return (self.average / self.temperature).softmax(0) * self.used
+
+    def terms(self, after_time: Tensor, after_frequency: Tensor) -> Tensor:
+        """Eq. 31 and 32: the kurtosis and envelope losses, before their weights."""
+        sparsity = concentration(envelope_spectrum(after_frequency), self.exponents())
+        return -torch.stack([weighted_kurtosis(after_time), sparsity]).mean(1)
 
     def forward(self, after_time: Tensor, after_frequency: Tensor) -> Tensor:
-        sparsity = concentration(envelope_spectrum(after_frequency), self.exponents())
-        terms = -torch.stack([weighted_kurtosis(after_time), sparsity]).mean(1)
+        terms = self.terms(after_time, after_frequency)
         if self.training:
-            self.average.lerp_(terms.detach(), 0.1)
+            self.average.lerp_(terms.detach(), NEWEST)
         return (self.weights() * terms).sum()
+
+    def learnt(self) -> dict[str, Tensor]:
+        """The exponents and the weights, by name."""
+        values = torch.cat([self.exponents(), self.weights()])
+        return dict(zip(["p", "q", "weight_kurtosis", "weight_envelope"], values, strict=True))
+
+
+class BalancedLoss(PhysicsLoss):
+    """A second reading of Eq. 31 to 33, in which neither term can switch itself or the other off.
+
+    Each term is the logarithm of its index as a share of that logarithm's whole range: 1 for the
+    flattest signal and 0 for a single spike or line. So the softmax compares like with like, and
+    neither weight falls below 1 / (1 + e) of the sum. A kurtosis that has grown pulls no harder.
+    Both exponents are learnt, but q stays above p.
+    """
+
+    temperature = 1
+
+    def __init__(self, kurtosis: bool, envelope: bool, strength: float) -> None:
+        super().__init__(kurtosis, envelope, strength)
+        nn.init.constant_(self.slow_exponents, math.log(math.e - 1))  # p = 2, q = 4
+        self.average.fill_(0.8)  # white noise gives about this for both
+
+    def exponents(self) -> Tensor:
+        """Eq. 26 for p, and the same rule for the gap up to q."""
+        above_one, beyond_gap = F.softplus(self.slow_exponents)
+        p = 1 + above_one
+        return torch.stack([p, p + SMALLEST_GAP + beyond_gap])
+
+    def terms(self, after_time: Tensor, after_frequency: Tensor) -> Tensor:
+        one_spike = math.log(after_time.shape[1] // SEGMENTS)  # a kurtosis is below its count
+        kurtosis = weighted_kurtosis(after_time).clamp_min(1)  # silence gives 0
+        spectrum = envelope_spectrum(after_frequency)
+        p, q = exponents = self.exponents()
+        flat = (1 / q - 1 / p) * math.log(spectrum.shape[1])
+        shares = [1 - kurtosis.log() / one_spike, concentration(spectrum, exponents) / flat]
+        return torch.stack(shares).mean(1)

@@ -9,17 +9,16 @@ from torch import Tensor, nn
 
 from bearingdx.errors import UserError, check_choice
 from bearingdx.models.kan import KANLinear
-from bearingdx.models.layers import Conv1d, TimeMean
+from bearingdx.models.layers import NormReLU, TimeMean, same_conv
 from bearingdx.models.network import Network
-from bearingdx.models.norm import MaxPool1d, Norm, NormReLU
 from bearingdx.models.papers.tfp_filters import FrequencyFilter, TimeFilter
 from bearingdx.models.papers.tfp_losses import (
+    BalancedLoss,
     PhysicsLoss,
     concentration,
     envelope_spectrum,
     weighted_kurtosis,
 )
-from bearingdx.models.polyphase import NarrowConv1d
 
 WIDTH = 24
 ABLATIONS = ("NoTime", "NoFreq", "NoAK", "NoG", "NoAKG", "CNN", "Transformer", "ResNet")
@@ -29,8 +28,8 @@ def _stage(convolution: nn.Conv1d) -> nn.Sequential:
     return nn.Sequential(convolution, NormReLU(convolution.out_channels, pool=2))
 
 
-def _conv(n_in: int, taps: int) -> Conv1d:
-    return Conv1d(n_in, WIDTH, taps, padding=taps // 2, bias=False)
+def _conv(n_in: int, taps: int) -> nn.Conv1d:
+    return same_conv(n_in, WIDTH, taps, bias=False)
 
 
 class KANBlock(nn.Module):
@@ -51,8 +50,10 @@ class ResidualBlock(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.body = nn.Sequential(_conv(WIDTH, 7), NormReLU(WIDTH), _conv(WIDTH, 7), Norm(WIDTH))
-        self.pool = MaxPool1d()
+        self.body = nn.Sequential(
+            _conv(WIDTH, 7), NormReLU(WIDTH), _conv(WIDTH, 7), nn.BatchNorm1d(WIDTH)
+        )
+        self.pool = nn.MaxPool1d(2)
 
     def forward(self, x: Tensor) -> Tensor:
         return F.relu(self.pool(x + self.body(x)))
@@ -80,9 +81,9 @@ def _classifier(ablation: str, n_samples: int) -> nn.Sequential:
     if ablation == "Transformer":
         return nn.Sequential(PatchTransformer(n_samples), TimeMean())
     if ablation == "ResNet":
-        stem = _stage(NarrowConv1d(1, WIDTH, 63, 4, bias=False))
+        stem = _stage(same_conv(1, WIDTH, 63, 4, bias=False))
         return nn.Sequential(stem, *(ResidualBlock() for _ in range(3)), TimeMean())
-    cnn = NarrowConv1d(1, 16, 63, 4, bias=False), _conv(16, 15), _conv(WIDTH, 9), _conv(WIDTH, 5)
+    cnn = same_conv(1, 16, 63, 4, bias=False), _conv(16, 15), _conv(WIDTH, 9), _conv(WIDTH, 5)
     deep_kan = [] if ablation == "CNN" else [KANBlock(), KANBlock()]
     return nn.Sequential(*map(_stage, cnn), *deep_kan, TimeMean())
 
@@ -95,22 +96,42 @@ class TFPNet(Network, name="tfpnet"):
     ablation : str
         ``"none"``, or one of `ABLATIONS`.
     strength : float
-        The sum of the two physics losses' weights. Larger values validated worse on JNU.
+        The sum of the two physics losses' weights. Unless they are `balanced`, values above the
+        default validated worse on JNU.
+    balanced : bool
+        Whether to read the physics losses as `BalancedLoss` does, and not as `PhysicsLoss`.
+    mask_per_window : bool
+        Whether dropout draws a mask for each window. One for the whole batch is quicker.
+
+    References
+    ----------
+    Li, Cheng and Dong (2025), Fault detection and diagnosis of rolling bearings in automated
+    container terminals using time-frequency domain filters and CNN-KAN. doi:10.3390/systems13090796
     """
 
     title = "TFPNet"
+    fast_layers = True
 
     def __init__(
-        self, n_classes: int, n_samples: int, ablation: str = "none", strength: float = 0.001
+        self,
+        n_classes: int,
+        n_samples: int,
+        ablation: str = "none",
+        strength: float = 0.001,
+        balanced: bool = False,
+        mask_per_window: bool = False,
     ) -> None:
         super().__init__()
         check_choice("ablation", ablation, ("none", *ABLATIONS))
         if n_samples < 64:
             raise UserError(f"TFPNet needs windows of 64 samples or more, not {n_samples}.")
-        self.time_filter = nn.Identity() if ablation == "NoTime" else TimeFilter()
+        self.time_filter = (
+            nn.Identity() if ablation == "NoTime" else TimeFilter(mask_per_window=mask_per_window)
+        )
         self.frequency_filter = nn.Identity() if ablation == "NoFreq" else FrequencyFilter()
-        kurtosis, envelope = ablation not in ("NoAK", "NoAKG"), ablation not in ("NoG", "NoAKG")
-        self.physics = PhysicsLoss(kurtosis, envelope, strength)
+        kurtosis = ablation not in ("NoAK", "NoAKG")
+        envelope = ablation not in ("NoG", "NoAKG")
+        self.physics = (BalancedLoss if balanced else PhysicsLoss)(kurtosis, envelope, strength)
         self.classifier = _classifier(ablation, n_samples)
         self.head = nn.Linear(WIDTH, n_classes)
 
@@ -133,11 +154,14 @@ class TFPNet(Network, name="tfpnet"):
         return {"slow_": 0.03}
 
     def measure(self, x: Tensor) -> dict[str, Tensor]:
-        fixed = torch.arange(2.0, 5.0, 2.0, device=x.device)  # p = 2, q = 4: the same for all runs
+        fixed = x.new_tensor([2, 4])  # p and q: the same for all runs
         found = {}
         for stage, signal in self.stages(x).items():
             found[f"kurtosis_{stage}"] = weighted_kurtosis(signal)
             found[f"sparsity_{stage}"] = concentration(envelope_spectrum(signal), fixed).exp()
-        learnt = torch.cat([self.physics.exponents(), self.physics.weights()])
-        names = "p", "q", "weight_kurtosis", "weight_envelope"
-        return found | dict(zip(names, learnt.unsqueeze(1).expand(-1, len(x)), strict=True))
+        return found | {name: value.expand(len(x)) for name, value in self.physics.learnt().items()}
+
+    def epoch_figures(self) -> dict[str, float]:
+        figures = {name: value.item() for name, value in self.physics.learnt().items()}
+        figures["loss_kurtosis"], figures["loss_envelope"] = self.physics.average.tolist()
+        return figures
