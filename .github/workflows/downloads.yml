@@ -12,9 +12,9 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        name: [cwru, jnu, uestc, hit]
+        name: [cwru, jnu, uestc, hit, adi]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: ./.github/actions/setup
       - name: Download afresh, and check each file's hash
         run: bearingdx data ${{ matrix.name }}
