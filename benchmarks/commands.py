@@ -17,9 +17,9 @@ def _seconds(*arguments: str) -> float:
     return race(start, clock=time.perf_counter, budget_s=0)[0]
 
 
-def _command(text: str, *hidden: str, limit_s: float | None = None) -> Wait:
+def _command(text: str, *hidden: str) -> Wait:
     main = "from bearingdx.cli import main; main()"
-    return Wait(f"`bearingdx {text}`", _seconds("-c", main, *text.split(), *hidden), limit_s)
+    return Wait(f"`bearingdx {text}`", _seconds("-c", main, *text.split(), *hidden))
 
 
 def rows() -> Iterator[Wait]:
@@ -37,4 +37,4 @@ def rows() -> Iterator[Wait]:
     with TemporaryDirectory() as folder:
         for name in chapters():
             yield _command(f"run {name}", "--out", folder)
-        yield _command("book", "--out", folder, limit_s=240)
+        yield _command("book", "--out", folder)

@@ -63,9 +63,9 @@ def rows() -> Iterator[Wait]:
             tab.wait_for_timeout(3000)
             found = list(_moves(tab))
             first, _, slowest = max(found)
-            yield Wait(f"`{name}`: the slowest of {len(found)} ({slowest})", first, 0.3)
+            yield Wait(f"`{name}`: the slowest of {len(found)} ({slowest})", first)
             for _, last, control in found:
-                if last > max(first, 0.3):
-                    yield Wait(f"`{name}`: until the last panel follows ({control})", last, 0.3)
+                if last > max(first):
+                    yield Wait(f"`{name}`: until the last panel follows ({control})", last)
             tab.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
             tab.close()

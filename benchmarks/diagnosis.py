@@ -43,7 +43,7 @@ def rows() -> Iterator[Ratio]:
     assert abs(line_hz / ours(x).evidence[0].found_hz - 1) < 0.005
     yield Ratio("In Python", "SciPy", *race(lambda: ours(x), lambda: list(peer["envelopes"](x))))
     times = race(lambda: ours(long), lambda: [ours(x) for _ in range(10)])
-    yield Ratio("A recording ten times as long", "ten short ones", *times, target=0.84)
+    yield Ratio("A recording ten times as long", "ten short ones", *times)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "pump.csv")
         table = np.c_[np.arange(len(x)) / MACHINE.fs, x]

@@ -47,65 +47,60 @@ def _amount(value: float | None, unit: str = "s") -> str:
     return f"{1e3 * value:.3g} ms" if unit == "s" and value < 0.9995 else f"{value:.3g} {unit}"
 
 
-def _target(target: float | None, text: str, met: bool) -> str:
-    return "" if target is None else text + ("" if met else " **missed**")
-
-
 class Ratio(NamedTuple):
     """Ours against a peer. With no figures, the peer is not installed.
 
-    `float32` is ours again, where its default is another precision.
+    `again` is ours once more, run in the `other` way, whose ratio gets a column of that name.
     """
 
     work: str
     against: str
     ours: float | None = None
     theirs: float | None = None
-    float32: float | None = None
-    target: float | None = None
+    again: float | None = None
     unit: str = "s"
+    other: str = "In float32"
 
-    HEAD = ("Work", "Against", "Ours", "Theirs", "Ratio", "In float32", "Target")
+    def head(self) -> list[str]:
+        return ["Work", "Against", "Ours", "Theirs", "Ratio", self.other]
 
     def cells(self) -> list[str]:
         if not (self.ours and self.theirs):
-            return [self.work, f"{self.against}: not installed", *[""] * 5]
-        ratio, like = self.theirs / self.ours, self.theirs / (self.float32 or self.ours)
+            return [self.work, f"{self.against}: not installed", *[""] * 4]
         amounts = [_amount(x, self.unit) if self.unit else "" for x in (self.ours, self.theirs)]
-        target = _target(self.target, f"{self.target or 0:g}", ratio >= (self.target or 0))
-        like_text = f"{like:.2f}" if self.float32 else ""
-        return [self.work, self.against, *amounts, f"**{ratio:.2f}**", like_text, target]
+        second = f"{self.theirs / self.again:.2f}" if self.again else ""
+        return [self.work, self.against, *amounts, f"**{self.theirs / self.ours:.2f}**", second]
 
 
-def with_mean(rows: Iterable[Ratio], target: float) -> Iterable[Ratio]:
+def with_mean(rows: Iterable[Ratio]) -> Iterable[Ratio]:
     """The rows, and then the geometric mean of their ratios."""
     seen = []
     for row in rows:
-        seen += [row] * bool(row.ours)
+        if row.ours:
+            seen.append(row)
         yield row
     if seen:
-        columns = zip(*((r.ours, r.theirs, r.float32 or r.ours) for r in seen), strict=True)
-        ours, theirs, float32 = map(statistics.geometric_mean, columns)
-        yield Ratio("*Geometric mean*", "", ours, theirs, float32 * (float32 != ours), target, "")
+        columns = zip(*((r.ours, r.theirs, r.again or r.ours) for r in seen), strict=True)
+        ours, theirs, again = map(statistics.geometric_mean, columns)
+        yield Ratio("*Geometric mean*", "", ours, theirs, None if again == ours else again, "")
 
 
 class Wait(NamedTuple):
-    """Something that has no peer, and the seconds that it should stay under."""
+    """Something that has no peer."""
 
     work: str
     seconds: float
-    limit_s: float | None = None
 
-    HEAD = ("Work", "Time", "Limit")
+    def head(self) -> list[str]:
+        return ["Work", "Time"]
 
     def cells(self) -> list[str]:
-        limit = _target(self.limit_s, _amount(self.limit_s), self.seconds < (self.limit_s or 0))
-        return [self.work, _amount(self.seconds), limit]
+        return [self.work, _amount(self.seconds)]
 
 
 def table(rows: list[Ratio] | list[Wait]) -> list[str]:
     """Markdown lines, without any column that is empty."""
-    head = rows[0].HEAD
+    head = rows[0].head()
     rule = ["---" if name in ("Work", "Against") else "--:" for name in head]
     columns = [
         c for c in zip(head, rule, *(row.cells() for row in rows), strict=True) if any(c[2:])

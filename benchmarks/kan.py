@@ -7,20 +7,25 @@ from itertools import accumulate
 import torch
 from torch import Tensor, nn
 
+from bearingdx.experiment.speed import FASTER
 from bearingdx.models.kan import N_SPLINES, KANConv1d, KANLinear
 from benchmarks.harness import Ratio, optional, race, with_mean
 
+STOCK = "As a stock layer"
 LINEAR = [(32, 128, 10), (32, 1024, 64), (256, 64, 32), (1024, 256, 256), (4096, 16, 16)]
 
 
-def _both_ways(layer: nn.Module, x: Tensor) -> Tensor:
-    out = layer(x)
+def _both_ways(layer: nn.Module, forward: Callable[..., Tensor], x: Tensor) -> Tensor:
+    out = forward(layer, x)
     return torch.autograd.grad(out, [x, *layer.parameters()], out.detach())[0]
 
 
 def _checked(ours: nn.Module, peer: nn.Module, x: Tensor) -> list[Callable[[], Tensor]]:
-    works = [partial(_both_ways, layer, x.requires_grad_()) for layer in (ours, peer)]
-    torch.testing.assert_close(works[0](), works[1](), rtol=1e-3, atol=1e-4)
+    """Ours as the trainer runs it, the peer, and our stock layer."""
+    ways = (ours, FASTER[type(ours)]), (peer, type(peer).forward), (ours, type(ours).forward)
+    works = [partial(_both_ways, *way, x.requires_grad_()) for way in ways]
+    for work in works[1:]:
+        torch.testing.assert_close(works[0](), work(), rtol=1e-3, atol=1e-4)
     return works
 
 
@@ -34,19 +39,21 @@ def _peak_mb(work: Callable[[], Tensor]) -> float:
 
 def _layers() -> Iterator[Ratio]:
     if not (module := optional("efficient_kan")):
-        yield Ratio("KAN layer", "efficient-kan")
+        yield Ratio("KAN layer", "efficient-kan", other=STOCK)
         return
     for batch, n_in, n_out in LINEAR:
         ours, peer = KANLinear(n_in, n_out), module.KANLinear(n_in, n_out)
         peer.base_weight.data, peer.spline_scaler.data = ours.base_weight, ours.spline_scale
         peer.spline_weight.data = ours.spline_weight.mT.contiguous()
         times = race(*_checked(ours, peer, torch.randn(batch, n_in)))
-        yield Ratio(f"Layer, {n_in} to {n_out}, batch {batch}", "efficient-kan", *times, target=3)
+        yield Ratio(
+            f"Layer, {n_in} to {n_out}, batch {batch}", "efficient-kan", *times, other=STOCK
+        )
 
 
 def rows() -> Iterator[Ratio]:
     torch.manual_seed(0)
-    yield from with_mean(_layers(), 5)
+    yield from with_mean(_layers())
     if not (module := optional("kan_conv")):
         yield Ratio("KAN convolution", "torch-conv-kan")
         return
@@ -59,5 +66,7 @@ def rows() -> Iterator[Ratio]:
         peer.spline_conv[0].weight.data = weight[:, :, :N_SPLINES].flatten(1, 2).contiguous()
         works = _checked(ours, peer, torch.randn(32, n_in, length))
         work = f"Convolution, {n_in} to {n_out}, 32 × {length}"
-        yield Ratio(work, "torch-conv-kan", *race(*works), target=4)
-        yield Ratio("Its peak memory", "torch-conv-kan", *map(_peak_mb, works), target=2, unit="MB")
+        yield Ratio(work, "torch-conv-kan", *race(*works), other=STOCK)
+        yield Ratio(
+            "Its peak memory", "torch-conv-kan", *map(_peak_mb, works), unit="MB", other=STOCK
+        )

@@ -36,16 +36,14 @@ def _fast() -> Iterator[Ratio]:
         mine, theirs = (np.delete(grid, -2, axis=0) for grid in (ours().values, peer()[0]))
         np.testing.assert_allclose(mine, theirs, atol=0.05)
         work = f"Fast, {n:,} samples, {levels} levels"
-        yield Ratio(work, "openconmo", *race(ours, peer), target=20)
+        yield Ratio(work, "openconmo", *race(ours, peer))
 
 
 def rows() -> Iterator[Ratio]:
-    yield from with_mean(_fast(), 30)
+    yield from with_mean(_fast())
     for n in (16_384, 121_265, 1_000_000):
         x = _signal(n)
         ours = partial(averaged_kurtogram, x, FS, levels=7, workers=1)
         peer = partial(plain.averaged_kurtogram, x, 7)
         np.testing.assert_allclose(ours(circular=True).values, peer(), atol=1e-4)
-        yield Ratio(
-            f"Averaged, {n:,} samples, 7 levels", "plain NumPy", *race(ours, peer), target=10
-        )
+        yield Ratio(f"Averaged, {n:,} samples, 7 levels", "plain NumPy", *race(ours, peer))

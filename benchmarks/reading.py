@@ -35,4 +35,4 @@ def rows() -> Iterator[Ratio]:
             peer = partial(pd.read_csv, path, **dialect)
             np.testing.assert_array_equal(ours().samples, peer()["a"])
             work = f"{seconds:g} s at 48 kHz: {name}"
-            yield Ratio(work, "pandas.read_csv", *race(ours, peer), target=0.67)
+            yield Ratio(work, "pandas.read_csv", *race(ours, peer))

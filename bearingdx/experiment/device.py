@@ -31,7 +31,8 @@ def precision(model: Network, device: torch.device) -> str:
     """What the model trains in. Tests are always scored without autocast."""
     if device.type == "cuda":
         return "tensorfloat32"
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # an older torch does not say
+    # An older torch has no public way to say.
+    capabilities = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
     return "bfloat16" if model.mixed_precision and capabilities.get("avx512_bf16") else "float32"
 
 

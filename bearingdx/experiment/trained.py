@@ -17,6 +17,7 @@ from bearingdx.data.augment import Batch
 from bearingdx.errors import UserError, check_choice
 from bearingdx.experiment.device import EXCLUSIVE
 from bearingdx.experiment.spec import Spec
+from bearingdx.experiment.speed import faster
 from bearingdx.experiment.task import standardise
 from bearingdx.models import Network, model_class
 from bearingdx.models.custom import as_network
@@ -47,7 +48,9 @@ def infer(model: nn.Module, x: Tensor, call: Callable[[Tensor], Tensor] | None =
     with EXCLUSIVE, torch.no_grad():
         if len(x) <= size:
             return (call or model)(x.to(device)).float().cpu()
-        return torch.cat([(call or model)(part.to(device)) for part in x.split(size)]).float().cpu()
+        with faster(model):  # swapping would cost a single batch about what it gained
+            parts = [(call or model)(part.to(device)) for part in x.split(size)]
+        return torch.cat(parts).float().cpu()
 
 
 class FineTuned(Network):
@@ -66,6 +69,9 @@ class FineTuned(Network):
 
     def learning_rates(self) -> dict[str, float]:
         return self.classifier.learning_rates()
+
+    def epoch_figures(self) -> dict[str, float]:
+        return self.classifier.epoch_figures()
 
 
 @dataclass

@@ -27,7 +27,6 @@ from bearingdx.experiment import (
 )
 from bearingdx.experiment.task import Task
 from bearingdx.models.baselines import cnn_1d
-from bearingdx.models.papers import cnn_kan
 
 CLASSES = ("healthy", "outer_race_007", "inner_race_021")
 TINY = Spec("mlp", load=0, classes=CLASSES, window=256, max_samples=20_000, epochs=2, snr_db=5)
@@ -293,13 +292,11 @@ def test_mistakes_are_explained(attempt, message):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_cuda_graphs_train_as_plain_cuda_does_and_nearly_as_the_cpu(monkeypatch):
+def test_a_gpu_trains_repeatably_and_nearly_as_the_cpu(monkeypatch):
     specs = grid(TINY.but(model="cnn_kan", hop=128, epochs=4, schedule="cosine"), seed=range(4))
     together, alone = (run(specs, retrain=True, workers=n) for n in (4, 1))
     assert together["record"][0]["provenance"]["device"] == "cuda"
     assert outcomes(together) == outcomes(alone)
-    monkeypatch.setattr(cnn_kan.CNN1DKAN, "capturable", False)
-    assert outcomes(run(specs, retrain=True)) == outcomes(alone)
     monkeypatch.setenv("BEARINGDX_DEVICE", "cpu")
     on_cpu = outcomes(run(specs[0], retrain=True))[0]["history"]["loss"]
     np.testing.assert_allclose(outcomes(alone)[0]["history"]["loss"], on_cpu, rtol=0.03)

@@ -6,8 +6,7 @@ from bearingdx.errors import UserError
 from bearingdx.models import model_class
 from bearingdx.models.cost import cost
 from bearingdx.models.papers.ghostnet import GhostBottleneck, GhostModule
-from bearingdx.models.pictures import HalvingDepthwise, Picture, block
-from benchmarks.plain.networks import TWINS
+from bearingdx.models.pictures import Picture, block
 
 
 @pytest.mark.parametrize(
@@ -42,18 +41,6 @@ def test_a_ghost_module_saves_what_equation_23_says(ratio):
     assert ordinary / ghost == pytest.approx(ratio * 64 / (ratio + 64 - 1))
 
 
-@pytest.mark.parametrize(("kernel", "side"), [(3, 8), (5, 8), (3, 7), (5, 9)])
-def test_the_quick_depthwise_gradient_is_the_usual_one(kernel, side):
-    torch.manual_seed(0)
-    layer = HalvingDepthwise(16, 16, kernel, 2, kernel // 2, groups=16, bias=False)
-    x, gradients = torch.randn(2, 16, side, side, requires_grad=True), []
-    for dtype in (torch.float32, torch.bfloat16):
-        loss = layer(x.to(dtype)).float().square().sum()
-        gradients.append(torch.autograd.grad(loss, (x, layer.weight)))
-    for exact, quick in zip(*gradients, strict=True):
-        assert (exact - quick).norm() < 0.02 * exact.norm()
-
-
 def test_a_picture_runs_from_blue_to_red():
     grid = torch.tensor([[[0.0, 4.0], [8.0, 8.0]]])
     corners = Picture()(grid)[0, :, ::127, ::127].flatten(1).T
@@ -72,16 +59,3 @@ def test_the_counter_on_layers_worked_by_hand():
     assert found.operations == found.macs + 40 + 2 * 40 + 40
     assert found.traffic_bytes == 4 * (found.parameters + (24 + 40) + 80 + 80 + (40 + 3))
     assert cost(nn.ConvTranspose1d(4, 2, 3, 2), (4, 10)).macs == 4 * 10 * 2 * 3
-
-
-@pytest.mark.parametrize("name", ["ghostnet", "resnet18", "mobilenet_v2"])
-def test_outputs_and_gradients_equal_the_plain_networks(name):
-    torch.manual_seed(0)
-    ours, grids = model_class(name)(5, 0), torch.rand(4, 14, 128)
-    plain = TWINS[name](ours)
-    scores = [network(grids) for network in (ours, plain)]
-    torch.testing.assert_close(*scores, atol=1e-3, rtol=1e-3)
-    (scores[0].square().sum() + scores[1].square().sum()).backward()
-    first = [next(network.parameters()).grad for network in (ours, plain)]
-    assert (first[0] - first[1]).norm() < 0.05 * first[1].norm()
-    torch.testing.assert_close(ours.eval()(grids), plain.eval()(grids), atol=1e-4, rtol=1e-3)

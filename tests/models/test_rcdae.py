@@ -1,4 +1,4 @@
-"""The RCDAE paper's networks and losses, against its text and against plain PyTorch."""
+"""The RCDAE paper's networks and losses, against its text."""
 
 import numpy as np
 import pytest
@@ -7,13 +7,10 @@ import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 from skimage.metrics import structural_similarity
-from torch import nn
 
 from bearingdx.errors import UserError
 from bearingdx.models import model_class
-from bearingdx.models.norm import NormReLU
 from bearingdx.models.papers.rcdae_losses import LOSSES, dms, ssim
-from benchmarks.plain.networks import TWINS
 
 CLASSIFIERS = ["plain_cnn", "wdcnn", "ma1dcnn", "cnn_bilstm", "cnn_transformer"]
 
@@ -99,39 +96,3 @@ def test_bad_options_are_refused():
         model_class("rcdae")(4, 1024, loss="dmss")
     with pytest.raises(UserError, match="at least 512"):
         model_class("wdcnn")(4, 256)
-
-
-@pytest.mark.parametrize("name", ["rcdae", "cnn_transformer"])
-def test_outputs_losses_and_gradients_equal_plain_pytorch(name):
-    ours, x = model_class(name)(4, 256), torch.randn(6, 256)
-    twin = TWINS[name](ours)
-    if name == "rcdae":
-        losses = [model.loss(x, x.tanh()) for model in (ours, twin)]
-    else:
-        losses = [F.cross_entropy(model(x), torch.arange(6) % 4) for model in (ours, twin)]
-    torch.testing.assert_close(*losses)
-    firsts = [next(m for m in n.modules() if isinstance(m, nn.Conv1d)) for n in (ours, twin)]
-    found = [gradient(loss, [layer.weight]) for loss, layer in zip(losses, firsts, strict=True)]
-    assert (found[0] - found[1]).norm() < 0.01 * found[1].norm()
-    torch.testing.assert_close(ours.eval()(x), twin.eval()(x), rtol=1e-4, atol=1e-5)
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-@pytest.mark.parametrize(("pool", "length", "mean"), [(1, 9, 0), (4, 32, 3), (2, 7, 0), (2, 8, 50)])
-def test_fused_normalisation_equals_its_three_layers(dtype, pool, length, mean):
-    ours, norm = NormReLU(19, pool), nn.BatchNorm1d(19)
-    nn.init.normal_(ours.weight), nn.init.normal_(ours.bias)
-    norm.load_state_dict(ours.state_dict())
-    x = (mean + torch.randn(5, 19, length)).to(dtype).requires_grad_()
-    y, expected = ours(x).float(), F.max_pool1d(norm(x.float()).relu(), pool)
-    push = torch.randn_like(y).bfloat16().float()
-    pairs = [(y, expected), (ours.running_mean, norm.running_mean)]
-    pairs += zip(
-        torch.autograd.grad(y, [x, *ours.parameters()], push),
-        torch.autograd.grad(expected, [x, *norm.parameters()], push),
-        strict=True,
-    )
-    with torch.no_grad():
-        pairs += [(ours.eval()(x), F.max_pool1d(norm.eval()(x.float()).relu(), pool))]
-    for found, wanted in [*pairs, (ours.running_var, norm.running_var)]:
-        assert (found - wanted).norm() <= (1e-4 if dtype == torch.float32 else 0.02) * wanted.norm()

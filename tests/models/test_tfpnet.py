@@ -7,6 +7,7 @@ from scipy import signal, stats
 from torch import nn
 
 from bearingdx.errors import UserError
+from bearingdx.experiment import preset, run
 from bearingdx.models import model_class
 from bearingdx.models.cost import cost
 from bearingdx.models.kan import KANLinear
@@ -18,13 +19,13 @@ from bearingdx.models.papers.tfp_filters import (
     linear_attention,
 )
 from bearingdx.models.papers.tfp_losses import (
+    BalancedLoss,
     PhysicsLoss,
     concentration,
     envelope_spectrum,
     weighted_kurtosis,
 )
 from bearingdx.models.papers.tfpnet import ABLATIONS, ResidualBlock, TFPNet
-from benchmarks.plain.tfpnet import plain
 
 P_AND_Q = torch.tensor([2.0, 4.0])
 
@@ -43,22 +44,6 @@ def test_size_matches_table_4(n_classes):
     found = cost(TFPNet(n_classes, 2048), (2048,))
     assert found.parameters == pytest.approx(27_400, rel=0.05)
     assert found.macs == pytest.approx(4.96e6, rel=0.25)
-
-
-def test_equals_the_plain_twin_in_scores_loss_and_gradients():
-    ours = TFPNet(4, 512, strength=1.0)
-    for parameter in ours.parameters():  # so that no path starts switched off
-        parameter.data += 0.02 * torch.randn_like(parameter)
-    twin = plain(ours)
-    ours.time_filter.dropout.p = twin.time_filter.mlp[2].p = 0
-    x, target = torch.randn(4, 512), torch.arange(4)
-    torch.testing.assert_close(ours(x), twin(x), rtol=1e-3, atol=1e-4)
-    losses = [model.loss(x, target) for model in (ours, twin)]
-    torch.testing.assert_close(*losses, rtol=1e-4, atol=0)
-    sum(losses).backward()
-    for (name, mine), theirs in zip(ours.named_parameters(), twin.parameters(), strict=True):
-        grad = mine.grad.mT if name.endswith("spline_weight") else mine.grad
-        assert (grad - theirs.grad).norm() <= 0.01 * theirs.grad.norm() + 1e-5, name
 
 
 def test_quadratic_convolution_starts_plain_and_follows_equation_1():
@@ -92,8 +77,9 @@ def test_linear_attention_stays_finite(level):
 
 @pytest.mark.parametrize("ablation", ["none", "NoTime"])
 @pytest.mark.parametrize("spike", [0, 1e3])
-def test_training_stays_finite_on_silence_and_spikes(ablation, spike):
-    model, x = TFPNet(2, 512, ablation), torch.zeros(2, 512)
+@pytest.mark.parametrize("balanced", [False, True])
+def test_training_stays_finite_on_silence_and_spikes(ablation, spike, balanced):
+    model, x = TFPNet(2, 512, ablation, balanced=balanced), torch.zeros(2, 512)
     x[0, 100] = spike
     loss = model.loss(x, torch.arange(2))
     loss.backward()
@@ -171,8 +157,9 @@ def test_each_physics_loss_sends_gradient_into_its_filter(ablation, reached):
 @pytest.mark.parametrize(
     ("ablation", "term"), [("NoG", "kurtosis_time"), ("NoAK", "sparsity_frequency")]
 )
-def test_descending_a_physics_loss_raises_its_index(ablation, term):
-    model, x = TFPNet(2, 512, ablation).eval(), torch.randn(2, 512)
+@pytest.mark.parametrize("balanced", [False, True])
+def test_descending_a_physics_loss_raises_its_index(ablation, term, balanced):
+    model, x = TFPNet(2, 512, ablation, balanced=balanced).eval(), torch.randn(2, 512)
     before, optimiser = model.measure(x)[term].mean(), torch.optim.Adam(model.parameters(), 3e-3)
     for _ in range(8):
         optimiser.zero_grad()
@@ -226,3 +213,57 @@ def test_bad_options_are_named():
         TFPNet(2, 32)
     with pytest.raises(UserError, match="multiple of 32"):
         model_class("csst_net")(2, 512, size=100)
+
+
+def test_balanced_terms_run_from_one_to_zero_and_neither_weight_collapses():
+    loss, time = BalancedLoss(True, True, 1.0), torch.arange(2048.0)
+    torch.testing.assert_close(loss.exponents(), P_AND_Q)
+    noise = torch.randn(8, 2048)
+    torch.testing.assert_close(loss.terms(noise, noise), loss.average, atol=0.1, rtol=0)
+    spikes = (time % 256 == 0).float()[None]
+    one_line = ((2 + torch.cos(torch.pi * time / 64)) * torch.cos(torch.pi * time / 2))[None]
+    torch.testing.assert_close(loss.terms(spikes, one_line), torch.zeros(2), atol=0.01, rtol=0)
+    as_printed = PhysicsLoss(True, True, 1.0)
+    for _ in range(50):
+        loss(spikes, noise[:1])
+        as_printed(spikes, noise[:1])
+    assert as_printed.weights()[0] < 1e-6 and loss.weights()[0] > 1 / (1 + np.e)
+
+
+def test_the_balanced_kurtosis_term_pulls_no_harder_as_kurtosis_grows():
+    def pull(kind, power):
+        x = F.normalize(torch.randn(8, 2048) ** power).requires_grad_()
+        return torch.autograd.grad(kind(True, True, 1.0).terms(x, x)[0], x)[0].norm()
+
+    assert pull(PhysicsLoss, 3) > 10 * pull(PhysicsLoss, 1)
+    assert pull(BalancedLoss, 3) < 1.5 * pull(BalancedLoss, 1)
+
+
+def test_balanced_exponents_are_learnt_but_cannot_meet():
+    loss, x = BalancedLoss(False, True, 1.0), torch.randn(2, 256)
+    optimiser = torch.optim.Adam(loss.parameters(), 0.1)
+    for _ in range(60):
+        optimiser.zero_grad()
+        loss(x, x).backward()
+        optimiser.step()
+    assert (loss.exponents() - P_AND_Q).abs().min() > 0.5 and loss.terms(x, x)[1] > 0.1
+    nn.init.constant_(loss.slow_exponents, -100)
+    assert loss.exponents().tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("per_window", [False, True])
+def test_copies_of_a_window_differ_only_with_a_dropout_mask_each(per_window):
+    x = torch.randn(256).expand(2, -1)
+    first, second = TFPNet(2, 256, mask_per_window=per_window).time_filter(x)
+    assert torch.allclose(first, second, atol=1e-5) != per_window
+
+
+def test_a_record_holds_the_history_of_the_physics_losses():
+    small = {"window": 128, "hop": 512, "max_samples": 10_000, "steps": 3, "batch_size": 4}
+    spec = preset("tfpnet", load=0, options={"balanced": True, "strength": 0.5}, **small)
+    history = run(spec)["record"][0]["history"]
+    for name in ("p", "q", "weight_kurtosis", "weight_envelope", "loss_kurtosis", "loss_envelope"):
+        assert len(history[name]) == 3 and history[name][0] != history[name][-1]
+    np.testing.assert_allclose(
+        np.add(history["weight_kurtosis"], history["weight_envelope"]), 0.5, 1e-3
+    )

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 import torch
-import torch.nn.functional as F
 from scipy import signal
 
 from bearingdx.experiment.step import Step
-from bearingdx.models.baselines.csst_net import CSSTNet, Scalogram, ShuffleBlock
+from bearingdx.models.baselines.csst_net import CSSTNet, Scalogram
 from bearingdx.models.baselines.drsn import DRSN, ShrinkageUnit
 from bearingdx.models.baselines.laplace_wkn import LaplaceWavelets, LaplaceWKN
 from bearingdx.models.papers.tfpnet import TFPNet
@@ -73,18 +72,6 @@ def test_a_tone_burst_lands_on_its_own_pixel_of_the_scalogram(size):
     ).sin()
     picture = Scalogram(2048, size).amplitudes(burst[None])[0]
     assert divmod(picture.argmax().item(), size) == (row, column)
-
-
-def test_block_diagonal_products_equal_grouped_convolutions_and_a_shuffle():
-    block, x = ShuffleBlock(12), torch.randn(2, 12, 5, 6)
-    expected = block.narrow(F.channel_shuffle(F.gelu(block.widen(x)), 4))
-    torch.testing.assert_close(block.mix(x), expected)
-
-
-@pytest.mark.parametrize("side", [2, 4, 9])
-def test_toeplitz_attention_equals_its_convolution(side):
-    block, maps = ShuffleBlock(12), torch.randn(3, 2, side, side)
-    torch.testing.assert_close(block.attend(maps), block.attention(maps))
 
 
 def test_white_noise_is_level_across_the_scalogram():

@@ -38,16 +38,16 @@ def conv1d(
 
 def transposed(layer: nn.ConvTranspose1d, x: Tensor) -> Tensor:
     """`torch.nn.ConvTranspose1d`."""
-    (stride,), (padding,), (extra,) = layer.stride, layer.padding, layer.output_padding
+    stride, padding = layer.stride[0], int(layer.padding[0])
     if layer.dilation != (1,) or layer.groups != 1:
         return nn.ConvTranspose1d.forward(layer, x)
     if layer.out_channels == 1 and stride == 1 and layer.bias is not None:
         # With one output channel it is a product for each tap, and an overlap-add.
         taps = conv1d(x, layer.weight.permute(2, 0, 1)).float()
-        length = x.shape[2] + taps.shape[1] - 1 - 2 * int(padding)
-        added = F.fold(taps, (1, length), (1, taps.shape[1]), padding=(0, int(padding)))
+        length = x.shape[2] + taps.shape[1] - 1 - 2 * padding
+        added = F.fold(taps, (1, length), (1, taps.shape[1]), padding=(0, padding))
         return added.squeeze(2) + layer.bias
-    steps: Any = (1, stride), (0, padding), (0, extra)
+    steps: Any = (1, stride), (0, padding), (0, *layer.output_padding)
     return F.conv_transpose2d(as_picture(x), as_picture(layer.weight), layer.bias, *steps).squeeze(
         2
     )
@@ -86,7 +86,10 @@ class _HalvingDepthwise(torch.autograd.Function):
 
 def conv2d(layer: nn.Conv2d, x: Tensor) -> Tensor:
     """`torch.nn.Conv2d`."""
-    depthwise = layer.groups == layer.in_channels == layer.out_channels
-    if depthwise and layer.stride == (2, 2) and x.dtype == torch.bfloat16:
+    depthwise = layer.groups == layer.in_channels == layer.out_channels and layer.bias is None
+    pad = layer.kernel_size[0] // 2
+    centred = layer.kernel_size == (2 * pad + 1,) * 2 and layer.padding == (pad, pad)
+    plain = layer.dilation == (1, 1) and layer.padding_mode == "zeros"
+    if depthwise and centred and plain and layer.stride == (2, 2) and x.dtype == torch.bfloat16:
         return _HalvingDepthwise.apply(x, layer.weight.to(x.dtype))
     return nn.Conv2d.forward(layer, x)

@@ -67,7 +67,8 @@ def _suits(x: Tensor) -> bool:
 def _can_normalise(norm: Any, x: Tensor) -> bool:
     frozen = torch.is_grad_enabled() and not norm.training
     fits = x.shape[1] == norm.num_features < x.numel()  # the kernels check no bounds
-    return fits and _suits(x) and not frozen
+    usual = norm.affine and norm.track_running_stats and norm.momentum is not None
+    return fits and usual and _suits(x) and not frozen
 
 
 def _channels_last(x: Tensor) -> Tensor:

@@ -44,7 +44,7 @@ def _winner(x: Any, row: int, c: int, places: Any, gain: Any, offset: Any) -> An
     for p in range(1, len(places)):
         value = _read(x[row, p, c])
         y = value * gain + offset
-        if y > best:
+        if (y > best) | (y != y):  # a NaN wins, as in PyTorch
             best, source, place = y, value, np.int32(p)
     return best, source, place
 

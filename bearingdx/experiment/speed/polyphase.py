@@ -19,8 +19,9 @@ VECTOR = 16  # float32 values in a register
 def convolution(layer: nn.Conv1d, x: Tensor) -> Tensor:
     """`torch.nn.Conv1d`."""
     padding = layer.padding[0]
-    plain = layer.dilation == (1,) and layer.padding_mode == "zeros" and x.ndim == 3
-    if isinstance(padding, str) or not plain:
+    plain = layer.dilation == (1,) and layer.padding_mode == "zeros"
+    fits = x.ndim == 3 and x.shape[1] == layer.in_channels
+    if isinstance(padding, str) or not (plain and fits):
         return nn.Conv1d.forward(layer, x)
     return narrow_conv1d(x, layer.weight, layer.bias, layer.stride[0], padding)
 

@@ -4,15 +4,13 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from bearingdx.experiment.speed.convolution import conv1d
 from bearingdx.models.kan import FIRST_CENTRE, KNOT_STEP, N_BASIS, N_SPLINES, KANConv1d, KANLinear
 from bearingdx.signal.compiling import kernel
-
-LARGE_PRODUCT = 2**24  # multiply-adds from which a convolution makes up for its slower start
-SMALLEST_BATCH = 16  # below it PyTorch turns a 1 x 1 convolution back into a product
 
 # A Python number would turn the arithmetic into float64.
 ZERO, ONE, TWO, FOUR, HALF, SIXTH = map(np.float32, [0, 1, 2, 4, 1 / 2, 1 / 6])
@@ -67,18 +65,6 @@ class _Basis(torch.autograd.Function):
         return out
 
 
-def _product(a: Tensor, b: Tensor) -> Tensor:
-    """``a @ b.T``. A large one is a 1 x 1 convolution, with the rows of the taller as samples.
-
-    PyTorch's float32 products use half the vector width of an AMD core, and its convolutions all.
-    """
-    if len(a) < len(b):
-        return _product(b, a).T
-    if len(a) * b.numel() < LARGE_PRODUCT or len(a) % SMALLEST_BATCH:
-        return a @ b.T
-    return conv1d(a.view(SMALLEST_BATCH, -1, a.shape[1]).mT, b.unsqueeze(2)).mT.flatten(0, 1)
-
-
 def basis(x: Tensor) -> Tensor:
     """`bearingdx.models.kan.basis` in float32, with its last two axes joined."""
     rows = x.float().reshape(-1, x.shape[-1]).contiguous()
@@ -87,8 +73,7 @@ def basis(x: Tensor) -> Tensor:
 
 def kan_linear(layer: KANLinear, x: Tensor) -> Tensor:
     """`KANLinear`."""
-    weight = layer.weight().flatten(1)
-    return _product(basis(x).view(-1, weight.shape[1]), weight).reshape(*x.shape[:-1], layer.n_out)
+    return F.linear(basis(x), layer.weight().flatten(1))
 
 
 def kan_convolution(layer: KANConv1d, x: Tensor) -> Tensor:
