@@ -1,16 +1,15 @@
 """Settle a channel's rate from its time column, the file's settings and the rate that is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bearingdx.data.files import labels
 from bearingdx.data.files.channel import Channel
-from bearingdx.data.files.grid import Grid, counter_grid, time_grid
+from bearingdx.data.files.grid import RATE_TOLERANCE, Grid, counter_grid, time_grid
 from bearingdx.errors import UserError
 
-RATE_TOLERANCE = 0.01  # two rates this close are the same rate
 HOW_TO_GIVE = "with --fs (fs= in Python)"
 
 
@@ -76,7 +75,9 @@ def _best_clock(channel: Channel, hint: float | None) -> tuple[Grid | None, floa
         if len(clock.values) < len(channel.values):
             place = channel.place(len(clock.values))
             raise UserError(f"{place} has a sample but no time. Correct or remove it.")
-        grid, fs = _read_clock(clock, hint)
+        # A last row may be cut off in its time, and then has no sample.
+        times = replace(clock, values=clock.values[: len(channel.values)])
+        grid, fs = _read_clock(times, hint)
         if fs:
             return grid, fs
         nearest = nearest or grid
