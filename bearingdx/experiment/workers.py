@@ -51,7 +51,7 @@ def _attempt(position: int, job: Job, is_elsewhere: bool) -> tuple[int, Any]:
 def _here(jobs: Sequence[Job], size: int) -> Outcomes:
     from joblib import Parallel, delayed
 
-    backend = "threading" if size == 1 or _has_gpu() else "loky"
+    backend = "threading" if size == 1 else "loky"
     options = {"batch_size": 1, "pre_dispatch": "n_jobs", "max_nbytes": None}
     parallel = Parallel(size, backend, return_as="generator_unordered", **options)
     ended = parallel(delayed(_attempt)(i, job, backend == "loky") for i, job in enumerate(jobs))
