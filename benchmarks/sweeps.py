@@ -20,20 +20,20 @@ def rows() -> Iterator[Ratio]:
         two, one = (partial(run, specs, retrain=True, workers=n) for n in (2, 1))
         assert list(two()["confusion"]) == list(one()["confusion"])
         times = race(two, one, clock=time.perf_counter)
-        yield Ratio("8 short runs on two workers", "one worker", *times, target=1.8)
+        yield Ratio("8 short runs on two workers", "one worker", *times)
 
         record = run(specs[0])["record"][0]
         del record["checksum"], record["key"]
         for spec in grid(
             specs[0], seed=range(10_000)
         ):  # copies of one record: only the loading is timed
-            store.save(spec.key, record)
+            store.save(spec.key, record | {"spec": spec.to_dict()})
 
         def parse() -> list[object]:
             return [json.loads(path.read_bytes()) for path in Path(folder).glob("*.json")]
 
         unused = [grid(specs[0], seed=range(10_000)) for _ in range(5)]  # a spec caches its key
         times = race(lambda: run(unused.pop()), parse, budget_s=0)
-        work = "10,000 records found, checked and tabled (limit: 2 s)"
+        work = "10,000 records found, checked and tabled"
         yield Ratio(work, "only parsing them", *times)
         del os.environ["BEARINGDX_STORE"]

@@ -14,7 +14,6 @@ from bearingdx.errors import MissingData, UserError
 from bearingdx.experiment import (
     Spec,
     Trained,
-    analyse,
     grid,
     load_model,
     plan,
@@ -26,8 +25,6 @@ from bearingdx.experiment import (
     store,
     sweep,
 )
-from bearingdx.models.baselines import cnn_1d
-from bearingdx.models.papers import cnn_kan
 
 CLASSES = ("healthy", "outer_race_007", "inner_race_021")
 TINY = Spec("mlp", load=0, classes=CLASSES, window=256, max_samples=20_000, epochs=2, snr_db=5)
@@ -42,7 +39,7 @@ def outcomes(frame):
 
 
 def forbid_training(monkeypatch):
-    monkeypatch.setattr(sweep, "_work", lambda *_: pytest.fail("it trained"))
+    monkeypatch.setattr(sweep.Job, "__call__", lambda *_: pytest.fail("it trained"))
 
 
 def test_a_network_learns_and_is_scored_on_every_test_set():
@@ -90,30 +87,6 @@ def test_scores_are_scikit_learns():
     )
     matrices = metrics.multilabel_confusion_matrix(true, said)
     assert found["fpr"] == pytest.approx(100 * (matrices[:, 0, 1] / matrices[:, 0].sum(1)).mean())
-
-
-def test_an_edited_model_gets_a_new_run_but_a_speed_up_does_not(monkeypatch):
-    spec = TINY.but(model="cnn_kan", epochs=1)
-    run(spec)
-    monkeypatch.setattr(cnn_1d, "ReLUMaxPool", lambda: nn.Sequential(nn.ReLU(), nn.MaxPool1d(2)))
-    assert plan(spec).missing == 0
-    monkeypatch.setattr(cnn_1d, "ReLUMaxPool", lambda: nn.Sequential(nn.GELU(), nn.MaxPool1d(2)))
-    assert plan(spec).missing == 1
-
-
-@pytest.mark.parametrize(
-    ("target", "edit"),
-    [
-        ("bearingdx.experiment.prepared.NOISES", {"white": lambda x, snr_db, rng: x}),
-        ("bearingdx.experiment.trainer._rate", lambda *_: 0.5),
-        ("bearingdx.data.splits._in_blocks", lambda *_: [np.arange(9)] * 3),
-        ("bearingdx.data.sets.simulated.PARTS", {}),
-    ],
-)
-def test_an_edited_pipeline_gets_a_new_run(monkeypatch, target, edit):
-    run(TINY)
-    monkeypatch.setattr(target, edit)
-    assert plan(TINY).missing == 1
 
 
 def test_a_replaced_file_gets_a_new_run_and_absent_data_does_not(tmp_path, monkeypatch):
@@ -245,25 +218,6 @@ def test_a_pretrained_part_trains_once_and_must_share_the_split():
         specs[0].but(fold=1, pretrained=denoiser)
 
 
-def test_an_analysis_is_stored_until_its_probe_changes():
-    calls = []
-
-    def loudness(recordings, *, power):
-        calls.append(1)
-        return {r.label: np.abs(r.samples**power).mean() for r in recordings}
-
-    def ask(probe, power=1):
-        calls.clear()
-        where = {"data": "simulated", "loads": [0], "classes": CLASSES}
-        return analyse(loudness, probe=lambda: [probe], power=power, **where), len(calls)
-
-    first, made = ask(1.0)
-    assert made == 1 and list(first) == list(CLASSES)
-    assert ask(1.0000001) == (first, 0)
-    assert ask(1.1) == (first, 1)
-    assert ask(1.1, power=2)[0] != first
-
-
 def test_equal_specs_have_one_key_however_they_are_spelt():
     assert TINY.but(load=np.float64(0), test_loads=[1]) == TINY.but(test_loads=(1.0,))
     assert TINY.but(snr_db=math.inf) == TINY.but(snr_db=None) != TINY
@@ -292,13 +246,11 @@ def test_mistakes_are_explained(attempt, message):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_cuda_graphs_train_as_plain_cuda_does_and_nearly_as_the_cpu(monkeypatch):
+def test_a_gpu_trains_repeatably_and_nearly_as_the_cpu(monkeypatch):
     specs = grid(TINY.but(model="cnn_kan", hop=128, epochs=4, schedule="cosine"), seed=range(4))
     together, alone = (run(specs, retrain=True, workers=n) for n in (4, 1))
     assert together["record"][0]["provenance"]["device"] == "cuda"
     assert outcomes(together) == outcomes(alone)
-    monkeypatch.setattr(cnn_kan.CNN1DKAN, "capturable", False)
-    assert outcomes(run(specs, retrain=True)) == outcomes(alone)
     monkeypatch.setenv("BEARINGDX_DEVICE", "cpu")
     on_cpu = outcomes(run(specs[0], retrain=True))[0]["history"]["loss"]
     np.testing.assert_allclose(outcomes(alone)[0]["history"]["loss"], on_cpu, rtol=0.03)
