@@ -13,21 +13,23 @@ SMOKE_OPTIONS: dict[str, dict[str, Any]] = {"csst_net": {"size": 32}, "forest": 
 T = TypeVar("T")
 
 
-def by_profile(profile: str, *, smoke: T, book: T, paper: T) -> T:
+def by_profile(profile: str, *, book: T, paper: T, smoke: T | None = None) -> T:
     """The value that a chapter uses under a profile, such as its number of seeds.
 
     Parameters
     ----------
     profile : {"smoke", "book", "paper"}
-    smoke, book, paper
+    book, paper
         The value under each.
+    smoke : optional
+        By default, that under "book": a smoke test shrinks the runs themselves.
 
     Returns
     -------
     One of those three.
     """
     check_choice("profile", profile, PROFILES)
-    return {"smoke": smoke, "book": book, "paper": paper}[profile]
+    return {"smoke": book if smoke is None else smoke, "book": book, "paper": paper}[profile]
 
 
 def under_profile(spec: Spec, profile: str) -> Spec:
