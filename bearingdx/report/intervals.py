@@ -1,7 +1,7 @@
 """Means and paired differences, with 95% intervals that cover the test set and the training.
 
 The variance of a mean over repeats is their spread, plus the covariance that a common test set
-gives them (Obuchowski and Rockette 1995).
+gives them (the Obuchowski-Rockette model).
 """
 
 import math
