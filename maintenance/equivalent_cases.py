@@ -41,6 +41,8 @@ def _briefly(spec: Spec) -> Spec:
     The steps are small, as larger ones in a deep network magnify a difference in rounding.
     """
     hop = min(spec.window // 2, (FILE_SAMPLES - spec.window) // 9)
+    # These are the deepest. Untrained, they embed all inputs alike, so a silhouette is rounding.
+    reads_pictures = str(spec.features).endswith("kurtogram")
     windows = {"split": "random", "decimate": True, "tenths": (4, 2, 4), "hop": hop}
     return spec.but(
         **windows,
@@ -51,9 +53,9 @@ def _briefly(spec: Spec) -> Spec:
         snr_db=0,
         steps=2,
         batch_size=4,
-        lr=3e-5,
+        lr=1e-5 if reads_pictures else 3e-5,
         select="last",
-        embed="silhouette",
+        embed=False if reads_pictures else "silhouette",
         keep_weights=True,
         pretrained=_briefly(spec.pretrained) if spec.pretrained else None,
     )
