@@ -20,6 +20,7 @@ from bearingdx.experiment.device import repeatable
 from bearingdx.experiment.method import denoises
 from bearingdx.experiment.prepared import Prepared
 from bearingdx.experiment.spec import Spec
+from bearingdx.experiment.speed import faster
 from bearingdx.experiment.trained import Trained, build
 from bearingdx.experiment.trainer import fit
 from bearingdx.models.custom import Estimator
@@ -146,7 +147,7 @@ def _probe_model(spec: Spec) -> Fingerprint:
             rates.append(rate)
             setattr(module, name, 0.0)
     before = [p.detach().clone() for p in model.parameters()]
-    with torch.no_grad():
+    with torch.no_grad(), faster(model):
         found["outputs"] = sketch(model.train()(x))
     loss = model.loss(x, target)
     loss.backward()

@@ -38,7 +38,7 @@ def infer(model: nn.Module, x: Tensor, call: Callable[[Tensor], Tensor] | None =
     with EXCLUSIVE, torch.no_grad():
         if len(x) <= size:
             return (call or model)(x.to(device)).float().cpu()
-        with faster(model):  # swapping would cost a single batch about what it gained
+        with faster(model):  # a single batch is spared the wait for compiled code
             parts = [(call or model)(part.to(device)) for part in x.split(size)]
         return torch.cat(parts).float().cpu()
 
