@@ -473,7 +473,7 @@ class Chapter:
             "found": " ".join(found.split()),
             "verdict": outcome(claims),
             "depends_on_reading": turns_on_the_reading(claims),
-            "evidence": Name.of(kind, number).label or f"Our {kind}",
+            "evidence": Name.of(kind, number).label or f"See the {kind}",
             "anchor": next(iter(self._parts[evidence])),
         }
         listed = tables.claim_list([c for c in claims if c.verdict], "It rests on:")

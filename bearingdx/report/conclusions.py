@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from bearingdx.report.claims import Claim, Finding
 from bearingdx.report.verdicts import (
     HIGHER,
+    INCONCLUSIVE,
     LOWER,
     NOT_COMPARABLE,
     NOT_JUDGED,
     REPRODUCED,
+    TOLERANCES,
     score_in,
 )
 
@@ -47,4 +49,8 @@ def bears_out(claim: Claim, finding: Finding) -> bool:
     score = score_in(claim.metric)
     if score is None or claim.paper.startswith(("<", ">")) or float(claim.paper) == 0:
         return False
-    return finding.verdict == (LOWER if score == "fpr" else HIGHER)
+    if score == "fpr":
+        return finding.verdict == LOWER
+    if finding.verdict == INCONCLUSIVE and not claim.versus:  # perhaps better, and surely no worse
+        return finding.ours.low >= float(claim.paper) - TOLERANCES[score]
+    return finding.verdict == HIGHER

@@ -96,3 +96,12 @@ def test_a_verdict_that_another_reading_overturns_depends_on_the_reading():
 )
 def test_a_conclusion_follows_from_its_claims(claims, expected):
     assert outcome(claims) == expected
+
+
+def test_a_score_that_is_surely_no_worse_than_the_papers_bears_it_out():
+    def with_interval(*ours):
+        finding = Finding(Estimate(*ours), verdict("94.44", Estimate(*ours), "accuracy"))
+        return Claim("table_1", "", "accuracy", {}, {}, "94.44", findings=(finding,))
+
+    assert outcome([with_interval(96.9, 93.5, 99.2)]) == "holds"
+    assert outcome([with_interval(96.9, 88.0, 99.9)]) == "cannot be checked"
