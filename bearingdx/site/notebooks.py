@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -65,8 +65,8 @@ def _is_left_by_run(notebook: Path, path: Path) -> bool:
     """Whether a file was last changed while papermill was making this notebook."""
     try:
         run = nbformat.read(notebook, 4).metadata.papermill
-        started = datetime.fromisoformat(run.start_time).timestamp()
-        ended = datetime.fromisoformat(run.end_time).timestamp()
+        started = datetime.fromisoformat(run.start_time).replace(tzinfo=UTC).timestamp()
+        ended = datetime.fromisoformat(run.end_time).replace(tzinfo=UTC).timestamp()
     except (OSError, ValueError, AttributeError, TypeError):
         return False
     return started <= path.stat().st_mtime <= ended + SAVING_S
@@ -152,10 +152,20 @@ def execute(
                 (made / verdicts).unlink(missing_ok=True)
             raise
         finally:
+            _forget_job(made / source.name)
             if any(made.glob("figure_*.html")):
                 (made / "plotly.min.js").write_text(page.asset("plotly.min.js"), "utf-8")
             folder.write(files_in(made), outdates=folder.patterns)
     return out / source.name
+
+
+def _forget_job(executed: Path) -> None:
+    """A reader may run the notebook again, long after the job's scratch folder has gone."""
+    if executed.exists():
+        notebook = nbformat.read(executed, 4)
+        for cell in tagged(notebook, "injected-parameters"):
+            cell.source = cell.source.partition("\njob = ")[0]  # It is the last of them.
+        nbformat.write(notebook, executed)
 
 
 def _say_what_needs_a_job(name: str, job: Job) -> None:

@@ -67,6 +67,12 @@ def test_a_later_run_leaves_nothing_stale_and_a_failed_one_no_verdict(demo, tmp_
     assert set(files_in(tmp_path)) == {"demo.ipynb", "notes.txt", "table_2.csv"}
 
 
+def test_an_executed_notebook_keeps_its_parameters_but_not_its_job(demo, tmp_path):
+    executed = nbformat.read(notebooks.execute("demo", tmp_path, {"table": "7"}), 4)
+    (injected,) = layout.tagged(executed, "injected-parameters")
+    assert injected.source.splitlines()[1:] == ["table = 7"]
+
+
 def test_a_run_folder_with_no_list_is_used_again_unless_it_was_edited(demo, tmp_path):
     executed = notebooks.execute("demo", tmp_path)
     (tmp_path / WRITTEN_LIST).unlink()  # as version 0.1 left it
