@@ -17,6 +17,10 @@ __all__ = ["KANLinear", "Network", "model_class", "model_names"]
 _MODULE_OF = {"KANLinear": "kan", "Network": "network"}
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

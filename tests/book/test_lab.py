@@ -23,6 +23,8 @@ chapter.figure(
 """
 STILL = 'chapter.figure(1, chapter.plot.waveform(range(9), 10, title="Still"), "A ramp", "Up.")'
 SOLUTION = ("print('The answer is', 6 * 7)", "solution", "hide-cell")
+ALL_RAN = """jupyterapp.shell.currentWidget.content.widgets
+    .every(cell => cell.model.type !== 'code' || cell.model.executionCount)"""
 SIZE = "plot => [plot.clientWidth, plot.clientHeight]"
 
 
@@ -44,6 +46,7 @@ def test_run_a_chapter_save_it_and_hand_it_out(small_book, tab, tmp_path):
 
         # After Run All: the title first, and no long code or answer in sight.
         expect(notebook.locator(".gtitle")).to_have_text("Still", timeout=30_000)
+        tab.wait_for_function(ALL_RAN)
         shown = notebook.inner_text()
         assert shown.strip().startswith("Demo")
         assert "Exercise 2" in shown

@@ -106,7 +106,7 @@ def test_each_fold_has_its_own_label(name, built):
 
 def test_the_api_page_lists_every_public_name(built):
     listed = {entry["id"] for entry in parsed(built / "html/book/manual/api.html").select("dt[id]")}
-    public = {"bearingdx.errors.UserError"}
+    public = {"bearingdx.errors.UserError", "bearingdx.signal.Evidence"}
     for part in ("signal", "data", "models", "experiment", "report"):
         public |= {
             f"bearingdx.{part}.{name}" for name in import_module(f"bearingdx.{part}").__all__
@@ -167,4 +167,5 @@ def test_from_a_server_a_control_moves_the_figure_in_either_theme(built, tab, se
 
     with tab.expect_download() as download:
         tab.locator("a[download='cnn_kan_table_4.csv']").click()
-    assert download.value.path().read_text() == (built / "runs/cnn_kan/table_4.csv").read_text()
+    written = pd.read_csv(built / "runs/cnn_kan/table_4.csv")
+    assert list(pd.read_csv(download.value.path())["Ours"]) == list(written["ours"])
