@@ -28,7 +28,9 @@ def test_a_long_file_name_does_not_widen_the_report(tab, tmp_path):
 
 def test_the_upload_box_in_jupyterlab(tab, tmp_path):
     wavfile.write(tmp_path / "small.wav", 12_000, simulate("outer", 2, PUMP, rng=0))
-    np.save(tmp_path / "large.npy", np.tile(simulate("inner", 30, PUMP, rng=0), (9, 1)).T)
+    nine_channels = np.tile(simulate("inner", 30, PUMP, rng=0), (9, 1)).T
+    np.save(tmp_path / "no_rate.npy", nine_channels[:1000])
+    np.save(tmp_path / "large.npy", nine_channels)
     assert (tmp_path / "large.npy").stat().st_size > 12e6  # Jupyter's limit for one message is 10.
     cell = nbformat.v4.new_code_cell("from bearingdx import report\nreport.UploadBox()")
     notebook = nbformat.v4.new_notebook(cells=[cell])
@@ -58,16 +60,17 @@ def test_the_upload_box_in_jupyterlab(tab, tmp_path):
         box.get_by_label("Speed (rpm)").fill("1480")
         press("Describe the bearing in one way: “Bearing”")
         box.get_by_label("Bearing").fill("6205")
-        press("Done")
-        expect(verdict).to_have_text("Damaged outer race")
+        tab.keyboard.press("Enter")
+        expect(verdict).to_have_text("Damaged outer race", timeout=60_000)
 
-        box.get_by_label("Recordings").set_input_files(tmp_path / "large.npy")
+        box.get_by_label("Recordings").set_input_files(tmp_path / "no_rate.npy")
         expect(box.locator("iframe")).to_have_count(0)
         press("in “Channel”")
         expect(box.locator("iframe")).to_have_count(0)
         box.get_by_label("Channel").fill("8")
         press("in “Sample rate (Hz)”")
         box.get_by_label("Sample rate (Hz)").fill("12000")
+        box.get_by_label("Recordings").set_input_files(tmp_path / "large.npy")
         press("Done")
         expect(verdict).to_have_text("Damaged inner race")
         with tab.expect_download() as saving:

@@ -14,7 +14,8 @@ const FORM = `
     .bdx-upload a { color: var(--jp-content-link-color, LinkText); text-decoration: underline }
     .bdx-upload iframe { width: 100%; height: 640px; border: 1px solid #8885; box-sizing: border-box }
   </style>
-  <form class="bdx-upload">
+  <!-- The attribute keeps JupyterLab from taking keys in the form as its shortcuts. -->
+  <form class="bdx-upload" data-lm-suppress-shortcuts="true">
     <fieldset>
       <label><span>Recordings</span><input type="file" multiple></label>
       <button>Diagnose</button>
@@ -75,6 +76,12 @@ export default {
       say("");
     };
     form.addEventListener("input", clear);
+    // JupyterLab cancels the event by which Enter in a field would submit a form.
+    form.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.target.type !== "text") return;
+      event.preventDefault();
+      form.requestSubmit();
+    });
     form.addEventListener("submit", async (event) => {
       event.preventDefault();
       clear();
