@@ -15,6 +15,7 @@ from bearingdx.experiment import weights
 from bearingdx.experiment.device import EXCLUSIVE
 from bearingdx.experiment.prepared import Kinematics, apply_step, standardise
 from bearingdx.experiment.spec import Spec
+from bearingdx.experiment.speed import faster
 from bearingdx.models import Network, model_class
 from bearingdx.models.custom import as_network
 from bearingdx.signal.geometry import Orders
@@ -37,7 +38,9 @@ def infer(model: nn.Module, x: Tensor, call: Callable[[Tensor], Tensor] | None =
     with EXCLUSIVE, torch.no_grad():
         if len(x) <= size:
             return (call or model)(x.to(device)).float().cpu()
-        return torch.cat([(call or model)(part.to(device)) for part in x.split(size)]).float().cpu()
+        with faster(model):  # a single batch is spared the wait for compiled code
+            parts = [(call or model)(part.to(device)) for part in x.split(size)]
+        return torch.cat(parts).float().cpu()
 
 
 class FineTuned(Network):
@@ -46,10 +49,7 @@ class FineTuned(Network):
     def __init__(self, denoiser: Network, classifier: Network) -> None:
         super().__init__()
         self.denoiser, self.classifier = denoiser, classifier
-        vars(self).update(
-            mixed_precision=denoiser.mixed_precision and classifier.mixed_precision,
-            capturable=denoiser.capturable and classifier.capturable,
-        )
+        vars(self)["mixed_precision"] = denoiser.mixed_precision and classifier.mixed_precision
 
     def forward(self, x: Tensor) -> Tensor:
         return self.classifier(self.denoiser(x).float())
@@ -59,6 +59,9 @@ class FineTuned(Network):
 
     def learning_rates(self) -> dict[str, float]:
         return self.classifier.learning_rates()
+
+    def epoch_figures(self) -> dict[str, float]:
+        return self.classifier.epoch_figures()
 
 
 @dataclass

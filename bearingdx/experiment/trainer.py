@@ -73,7 +73,7 @@ def fit(
                 step(x, target)
                 done += 1
                 report(done / total)
-            scores = {"loss": step.loss_sum.item() / size}
+            scores = model.epoch_figures() | {"loss": step.loss_sum.item() / size}
             if not math.isfinite(scores["loss"]):
                 raise Diverged(f"the loss was {scores['loss']} in epoch {epoch + 1}")
             if validation:
