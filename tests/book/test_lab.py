@@ -25,7 +25,12 @@ STILL = 'chapter.figure(1, chapter.plot.waveform(range(9), 10, title="Still"), "
 SOLUTION = ("print('The answer is', 6 * 7)", "solution", "hide-cell")
 ALL_RAN = """jupyterapp.shell.currentWidget.content.widgets
     .every(cell => cell.model.type !== 'code' || cell.model.executionCount)"""
-SIZE = "plot => [plot.clientWidth, plot.clientHeight]"
+# plotly resizes a figure a moment after it is shown.
+SIZE = """async plot => {
+    await new Promise(done => setTimeout(done, 1000));
+    return [plot.clientWidth, plot.clientHeight];
+}"""
+SCROLL_BAR_PX = 20
 
 
 def command(tab, name, arguments="{}"):
@@ -33,6 +38,9 @@ def command(tab, name, arguments="{}"):
 
 
 def test_run_a_chapter_save_it_and_hand_it_out(small_book, tab, tmp_path):
+    # On a busy machine anywidget says that it was slow to start, which our widgets outlive.
+    tab.add_init_script("""addEventListener("unhandledrejection", (event) =>
+        `${event.reason}`.includes("Failed to initialize model") && event.preventDefault());""")
     tab.set_viewport_size({"width": 1280, "height": 2000})
     cells = [(SET_UP, "hide-input"), (READINGS, "remove-input"), (STILL, "hide-input")]
     cells += ["### Exercise 1", SOLUTION, "### Exercise 2", SOLUTION]
@@ -58,11 +66,12 @@ def test_run_a_chapter_save_it_and_hand_it_out(small_book, tab, tmp_path):
         command(tab, "launcher:create")
         expect(plot).to_be_hidden()
         command(tab, "docmanager:open", "{path: 'demo.ipynb'}")
+        assert plot.evaluate(SIZE) == pytest.approx(size, abs=SCROLL_BAR_PX)
         command(tab, "apputils:change-theme", "{theme: 'JupyterLab Dark'}")
         expect(plot.locator(".gtitle")).to_have_css("fill", "rgb(206, 214, 221)", timeout=30_000)
         expect(tab.locator("#jupyterlab-splash")).to_be_hidden(timeout=30_000)
         expect(plot.locator(".main-svg").first).to_have_css("background-color", "rgba(0, 0, 0, 0)")
-        assert plot.evaluate(SIZE) == pytest.approx(size, abs=20)
+        assert plot.evaluate(SIZE) == pytest.approx(size, abs=SCROLL_BAR_PX)
         command(tab, "docmanager:save")
 
     assert "The answer is 42" in path.read_text()
