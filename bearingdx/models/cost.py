@@ -64,6 +64,15 @@ def cost(model: nn.Module, shape: tuple[int, ...]) -> Cost:
 
     A copy runs on the "meta" device, so nothing is computed.
 
+    Parameters
+    ----------
+    model : torch.nn.Module
+    shape : tuple of int
+
+    Returns
+    -------
+    Cost
+
     Examples
     --------
     >>> cost(nn.Conv1d(2, 4, 3, bias=False), (2, 102)).macs
@@ -78,7 +87,20 @@ def cost(model: nn.Module, shape: tuple[int, ...]) -> Cost:
 
 
 def inputs_per_second(model: nn.Module, batch: Tensor, *, repeats: int = 10) -> float:
-    """How many inputs a model on the CPU classifies per CPU-second, at its best of some tries."""
+    """How many inputs a model on the CPU classifies per CPU-second, at its best of some tries.
+
+    Parameters
+    ----------
+    model : torch.nn.Module
+    batch : Tensor
+        The inputs of one call.
+    repeats : int
+        The number of tries, besides one to warm up.
+
+    Returns
+    -------
+    float
+    """
     model = copy.deepcopy(model).eval()
     seconds = []
     with torch.inference_mode():

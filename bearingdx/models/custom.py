@@ -18,7 +18,8 @@ class Wrapped(Network):
 
     def __init__(self, module: nn.Module) -> None:
         super().__init__()
-        self.module, self.head = module, nn.Identity()
+        self.module = module
+        self.head = nn.Identity()
 
     def embed(self, x: Tensor) -> Tensor:
         return self.module(x)
@@ -33,7 +34,9 @@ class Estimator(Network):
         from sklearn.base import clone
 
         super().__init__()
-        self.estimator, self.n_classes, self.head = clone(estimator), n_classes, nn.Identity()
+        self.estimator = clone(estimator)
+        self.n_classes = n_classes
+        self.head = nn.Identity()
 
     def fit(self, x: Tensor, target: Tensor, seed: int) -> None:
         """Fit it, with every random state that it left open set to `seed`."""

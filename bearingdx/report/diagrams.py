@@ -10,10 +10,20 @@ Step = str | list[Any] | tuple[Any, ...]
 def flow(*steps: Step, title: str = "") -> str:
     """A flow chart that wraps to the width of the page.
 
-    A step is ``"Name | detail | more detail"``; a leading ``*`` highlights it, and ``~`` plays it
-    down. A tuple holds steps that run side by side, and a list holds steps in series.
+    Parameters
+    ----------
+    *steps : str, tuple or list
+        A step is ``"Name | detail | more detail"``; a leading ``*`` highlights it, and ``~`` plays
+        it down. A tuple holds steps that run side by side, and a list holds steps in series.
+    title : str
+        A heading above the chart.
+
+    Returns
+    -------
+    str
+        HTML, for `Chapter.figure`.
     """
-    heading = f'<p class="bdx-flow-title">{escape(title)}</p>' * bool(title)
+    heading = f'<p class="bdx-flow-title">{escape(title)}</p>' if title else ""
     return f'{heading}<div class="bdx-flow">{_draw(list(steps))}</div>'
 
 
@@ -37,12 +47,21 @@ def network(
 
     Parameters
     ----------
+    model : torch.nn.Module
+        Its weights and its mode are left as they were.
     shape : tuple of int
         Of one input, with no batch axis.
     depth : int
         How many levels of sub-modules to open.
+    title : str
+        A heading; by default the model's own title.
     highlight : str
         The class of layer to mark.
+
+    Returns
+    -------
+    str
+        HTML, for `Chapter.figure`.
     """
     import torch
 
@@ -52,7 +71,8 @@ def network(
     def record(layer: Any, inputs: Any, output: Any) -> None:
         output = output[0] if isinstance(output, tuple) else output
         todo = [x.grad_fn for x in inputs if isinstance(x, torch.Tensor)]
-        sources, seen = set(), set()
+        sources = set()
+        seen = set()
         while todo:  # back through the autograd graph to the nearest drawn layers
             node = todo.pop()
             if node in makers:
@@ -90,11 +110,12 @@ def network(
 
     def box(i: int) -> str:
         layer, output, sources = calls[i]
-        name, count = type(layer).__name__, sum(p.numel() for p in layer.parameters())
+        name = type(layer).__name__
+        count = sum(p.numel() for p in layer.parameters())
         size = " × ".join(str(n) for n in output.shape[1:] if n > 1)
         early = sorted({levels[j] for j in sources} - {levels[i] - 1})
-        skips = f"also from step {', '.join(map(str, early))}" * bool(early)
-        weights = f"{count:,} parameters" * bool(count)
+        skips = f"also from step {', '.join(map(str, early))}" if early else ""
+        weights = f"{count:,} parameters" if count else ""
         mark = "*" if name == highlight else "" if count else "~"
         return f"{mark}{levels[i]}. {name}|{_settings(layer)}|→ {size}|{weights}|{skips}"
 
@@ -115,10 +136,6 @@ def _settings(layer: Any) -> str:
     found = {name: getattr(layer, field) for name, field in sizes.items() if hasattr(layer, field)}
     last = {k: v[-1] if isinstance(v, tuple) else v for k, v in found.items()}
     shown = [f"{k} {v}" for k, v in last.items() if v and (k, v) != ("stride", 1)]
-    return (
-        ", ".join(shown)
-        if found
-        else ""
-        if type(layer).__module__.startswith("torch")
-        else layer.extra_repr()
-    )
+    if found:
+        return ", ".join(shown)
+    return "" if type(layer).__module__.startswith("torch") else layer.extra_repr()
