@@ -96,8 +96,9 @@ class TFPNet(Network, name="tfpnet"):
     ablation : str
         ``"none"``, or one of `ABLATIONS`.
     strength : float
-        The sum of the two physics losses' weights. Unless they are `balanced`, values above the
-        default validated worse on JNU.
+        The sum of the two physics losses' weights. Values above the default validated worse on
+        JNU. `balanced` losses need more: there, at 0.3, each gives the filters a gradient about a
+        tenth the size of the cross-entropy's.
     balanced : bool
         Whether to read the physics losses as `BalancedLoss` does, and not as `PhysicsLoss`.
     mask_per_window : bool
