@@ -90,7 +90,16 @@ class Style:
         self.load_unit = load_unit
 
     def of(self, runs: pd.DataFrame) -> "Style":
-        """This style with the load unit of the runs' data set."""
+        """This style with the load unit of the runs' data set.
+
+        Parameters
+        ----------
+        runs : DataFrame
+
+        Returns
+        -------
+        Style
+        """
         units = set(runs["load_unit"].dropna()) if "load_unit" in runs else set()
         if not units:
             return self
@@ -98,6 +107,16 @@ class Style:
 
     def label(self, value: Any, column: str = "") -> str:
         """How a column's name, or one of its values, reads.
+
+        Parameters
+        ----------
+        value : object
+        column : str
+            The column that it is a value of, which gives a number its unit.
+
+        Returns
+        -------
+        str
 
         Examples
         --------
@@ -122,7 +141,17 @@ class Style:
         return text
 
     def describe(self, where: Mapping[str, list[Any]]) -> str:
-        """A selection of runs, in words."""
+        """A selection of runs, in words.
+
+        Parameters
+        ----------
+        where : dict
+            A list of values for each of some columns.
+
+        Returns
+        -------
+        str
+        """
         parts = []
         for column, values in where.items():
             text = " and ".join(self.label(value, column) for value in values)
@@ -133,7 +162,17 @@ class Style:
         return ", ".join(parts)
 
     def palette(self, keys: Iterable[Any]) -> dict[Any, str]:
-        """A colour for each key: its own, or else one that no other key here has."""
+        """A colour for each key: its own, or else one that no other key here has.
+
+        Parameters
+        ----------
+        keys : iterable
+            Models, classes or signals.
+
+        Returns
+        -------
+        dict
+        """
         own = {key: self.colours.get(key) for key in keys}
         spare = cycle([colour for colour in PALETTE if colour not in own.values()] or PALETTE)
         return {key: colour or next(spare) for key, colour in own.items()}

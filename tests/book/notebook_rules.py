@@ -139,5 +139,5 @@ def needs_a_solution(notebook):
             yield f"{where} needs {name}, which only a solution defines"
 
 
-FOR_SOLUTIONS = [answers_outside_solutions, needs_a_solution]
-ALL = [long_cells, smoke_branches, folded_names, private_names, style_updates, *FOR_SOLUTIONS]
+ALL = [long_cells, smoke_branches, folded_names, private_names, style_updates]
+ALL += [answers_outside_solutions, needs_a_solution]

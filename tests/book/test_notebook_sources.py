@@ -18,8 +18,6 @@ from bearingdx.site import layout, notebooks, sharing
 CHAPTERS = notebooks.chapters()
 LESSONS = [name for name in CHAPTERS if name != notebooks.FRONT_PAGE]
 PAPERS = [name for name, path in CHAPTERS.items() if path.parent.name == "papers"]
-# The chapters that are held to all of notebook_rules.py. Every new chapter belongs here.
-REDESIGNED: list[str] = []
 # Tables and figures in each paper, as published.
 PRINTED = {"cnn_kan": (8, 6), "kurtogram_ghostnet": (5, 20), "rcdae": (11, 12), "tfpnet": (8, 12)}
 
@@ -67,8 +65,7 @@ def test_chapter_has_goals_a_run_time_and_four_solved_exercises(name):
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_chapter_follows_the_rules_for_notebooks(name):
     notebook = nbformat.read(CHAPTERS[name], 4)
-    rules = notebook_rules.ALL if name in REDESIGNED else notebook_rules.FOR_SOLUTIONS
-    assert [fault for rule in rules for fault in rule(notebook)] == []
+    assert [fault for rule in notebook_rules.ALL for fault in rule(notebook)] == []
 
 
 @pytest.mark.parametrize(
