@@ -127,6 +127,7 @@ def test_a_corrected_speed_is_named_in_new_records_and_old(copy):
     with (
         edited(copy, "data/sets/cwru.csv", ",1797,", ",1797.001,"),
         edited(copy, "data/sets/jnu.csv", ",800,800,", ",790,800,"),
+        edited(copy, "data/sets/uestc.csv", ",1400,1400,", ",1390,1400,"),
     ):
         found = answers(copy)
     assert all("the table of recordings" in found[i] for i in (OWN, TFPNET))

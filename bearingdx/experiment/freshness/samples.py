@@ -62,9 +62,10 @@ def changed(stored: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
         distance = math.dist(stored[SIMULATED], now[SIMULATED])
         if distance > TOLERANCE * math.hypot(*now[SIMULATED]):
             differs.add("samples")
-    if "samples" in differs:
-        return ["the samples"]
-    return ["the table of recordings"] if differs & {"manifest", "table"} else []
+    found = ["the samples"] if "samples" in differs else []
+    if differs & {"manifest", "table"}:
+        found.append("the table of recordings")
+    return found
 
 
 def released_table(dataset: Dataset) -> str:
