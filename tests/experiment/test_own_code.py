@@ -198,6 +198,8 @@ def test_the_users_module_counts_and_an_edit_after_loading_asks_for_a_restart(
 
 def test_a_function_put_into_the_package_in_memory_trains_again(monkeypatch):
     run(TINY, train_missing=True)
+    cell(NOTEBOOK)  # a model that is only given a name changes no other
+    assert plan(TINY).missing == 0
     monkeypatch.setattr(mlp.MLP, "embed", lambda self, x: 2 * self.body(x))
     assert plan(TINY).changes == ("models.baselines.mlp.MLP",)
 

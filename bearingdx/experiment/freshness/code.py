@@ -73,7 +73,8 @@ def patches(names: Iterable[str]) -> Iterator[tuple[str, Any]]:
             if attribute in written and value != written[attribute]:
                 yield f"{name}.{attribute}", value
             members = [value]
-            if isinstance(value, dict) and not attribute.startswith("__"):
+            is_table = isinstance(value, dict) and not attribute.startswith("__")
+            if is_table and value is not index.REGISTRY:
                 members += value.values()
             elif isinstance(value, type) and value.__module__ == module.__name__:
                 members += vars(value).values()
