@@ -72,6 +72,9 @@ class Fields:
         return f"{kind.__name__}({', '.join(shown)})"
 
 
+PLAIN = (type(None), int, str, float, Fields)
+
+
 @cache
 def defaults(kind: type) -> dict[str, Any]:
     """Each field of a class, and its default."""
@@ -89,7 +92,7 @@ def name_of(code: Any) -> str:
 
 def objects_in(value: Any) -> list[Any]:
     """The functions and other objects in a field's value: all that JSON cannot hold."""
-    if value is None or isinstance(value, str | int | float | Fields):
+    if isinstance(value, PLAIN):
         return []
     if isinstance(value, tuple | list | dict):
         items = value.values() if isinstance(value, dict) else value

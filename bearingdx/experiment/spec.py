@@ -92,7 +92,7 @@ class Spec(Task, Method):
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, ready for JSON. The user's functions and data sets are only named."""
-        values = {name: as_text(value) for name, value in self.values_of(Spec).items()}
+        values = self.values_of(Spec) | as_text(self._with_objects)
         return values | {
             "model": self.name,
             "decimate": self.decimated,
@@ -110,10 +110,14 @@ class Spec(Task, Method):
         """This spec, and then what is pretrained for it."""
         return [self, *self.pretrained.chain] if self.pretrained else [self]
 
+    @cached_property
+    def _with_objects(self) -> dict[str, Any]:
+        return {name: value for name, value in self.values_of(Spec).items() if objects_in(value)}
+
     @property
     def own(self) -> dict[str, Any]:
         """The fields that hold the user's own code or data sets, for which no name can stand."""
-        own = {name: value for name, value in self.values_of(Spec).items() if objects_in(value)}
+        own = dict(self._with_objects)
         if "data" in own and is_built_in(self.data):
             del own["data"]
         registered = index.REGISTRY.get(self.model) if isinstance(self.model, str) else None
