@@ -34,12 +34,14 @@ class Share:
 def progress(n_runs: int) -> Iterator[list[Share]]:
     """Show the share done and the time left. Each run reports through its own `Share`."""
     title = "Training" if n_runs == 1 else f"Training {n_runs} runs"
-    bar = tqdm(None, title, n_runs * Share.FULL, bar_format=LAYOUT, smoothing=0, delay=EVERY_S)
+    bar = tqdm(
+        None, title, n_runs * Share.FULL, bar_format=LAYOUT, smoothing=0, miniters=0, delay=EVERY_S
+    )
     stopped = threading.Event()
 
     def show() -> None:
         done = sum(path.stat().st_size for path in Path(folder).iterdir())
-        if done > bar.n:
+        if done > bar.n or not done:  # until the first step, the clock at least moves
             bar.update(done - bar.n)
 
     def keep_showing() -> None:

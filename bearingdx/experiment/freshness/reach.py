@@ -149,6 +149,8 @@ class Reach:
         if not functions.is_users(kind.__module__):
             return self._name(kind.__module__, kind.__qualname__)
         members = {name: member for name, member in vars(kind).items() if _is_written(name, member)}
+        for name in getattr(kind, "_fields", ()):  # a named tuple's getters vary with Python
+            members.pop(name, None)
         fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
         defaults = [(field.name, field.default_factory) for field in fields]
         return self._describe([kind.__name__, kind.__bases__, members, defaults])
@@ -198,9 +200,12 @@ def _is_presentation(value: Any) -> bool:
 def _is_written(name: str, member: Any) -> bool:
     """Whether a class's member is its author's, and not one that Python or a dataclass adds."""
     function = inspect.unwrap(getattr(member, "__func__", member))
-    if not name.startswith("__"):
-        return name != "_abc_impl"
-    return isinstance(function, FunctionType) and "<string>" not in function.__code__.co_filename
+    if not name.startswith("_"):
+        return True
+    if not isinstance(function, FunctionType):
+        return not name.startswith("__") and name != "_abc_impl"
+    is_generated = "<string>" in function.__code__.co_filename and name.startswith("__")
+    return not is_generated and not functions.is_library(functions.module_of(function))
 
 
 def _state(value: Any) -> Any:
