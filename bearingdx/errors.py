@@ -14,7 +14,15 @@ class MissingData(UserError):
 
 
 def check_choice(what: str, value: Any, choices: Collection[Any]) -> None:
-    """Refuse a value that is not among `choices`, and list the ones that are."""
+    """Refuse a value that is not among `choices`, and list the ones that are.
+
+    Parameters
+    ----------
+    what : str
+        What the value is, for the message.
+    value : object
+    choices : collection
+    """
     if value not in choices:
         names = [str(choice) for choice in choices]
         close = get_close_matches(str(value), names, n=1)
@@ -26,6 +34,14 @@ def is_out_of_memory(error: BaseException) -> bool:
     """Whether an error, or one that led to it, is a failed allocation.
 
     PyTorch and pandas report theirs under other types, and some readers wrap every error.
+
+    Parameters
+    ----------
+    error : BaseException
+
+    Returns
+    -------
+    bool
     """
     said = any(words in str(error) for words in ("out of memory", "can't allocate memory"))
     if isinstance(error, MemoryError) or said:

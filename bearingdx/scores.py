@@ -13,6 +13,16 @@ def scores(confusion: ArrayLike) -> dict[str, Any]:
 
     All but accuracy are means over the classes present, each against the rest.
 
+    Parameters
+    ----------
+    confusion : array, shape (..., n_classes, n_classes)
+        Counts of windows.
+
+    Returns
+    -------
+    dict of array, shape (...)
+        ``accuracy``, ``balanced_accuracy``, ``precision``, ``recall``, ``f1`` and ``fpr``.
+
     Examples
     --------
     >>> float(scores([[9, 1], [0, 10]])["accuracy"])

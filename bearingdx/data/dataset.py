@@ -210,7 +210,16 @@ class Dataset:
         return [state for state in at_loads if state.label in classes or state.fault in classes]
 
     def on_disk(self, states: Iterable[State]) -> bool:
-        """Whether these states can be read with no download."""
+        """Whether these states can be read with no download.
+
+        Parameters
+        ----------
+        states : list of State
+
+        Returns
+        -------
+        bool
+        """
         return all(find(file) for state in states for file in state.files)
 
     def recordings(

@@ -104,7 +104,17 @@ class Prepared:
         self.scale = self._global_scale() if spec.scaling == "global" else (0.0, 1.0)
 
     def rng(self, *purpose: object) -> np.random.Generator:
-        """A generator for one purpose. It ignores the model, so rivals get equal noise."""
+        """A generator for one purpose. It ignores the model, so rivals get equal noise.
+
+        Parameters
+        ----------
+        *purpose
+            Words or numbers that name it, such as "train".
+
+        Returns
+        -------
+        Generator
+        """
         return np.random.default_rng([self.spec.seed, crc32(repr(purpose).encode())])
 
     def arrays(
@@ -157,6 +167,10 @@ class Prepared:
 
     def test_arrays(self, test: HeldOut) -> Arrays:
         """One of `tests`, with the very noise that a run scores it in.
+
+        Parameters
+        ----------
+        test : one of `tests`
 
         Returns
         -------

@@ -101,7 +101,17 @@ class Spec(Task, Method):
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Spec":
-        """The inverse of `to_dict`."""
+        """The inverse of `to_dict`.
+
+        Parameters
+        ----------
+        values : dict
+            Such as a record's ``spec``.
+
+        Returns
+        -------
+        Spec
+        """
         inner = values.get("pretrained")
         return cls(**{**values, "pretrained": cls.from_dict(inner) if inner else None})
 

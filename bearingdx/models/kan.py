@@ -66,7 +66,16 @@ class KANLinear(nn.Module):
         return torch.cat([scaled, self.base_weight.unsqueeze(1)], 1)
 
     def edges(self, x: Tensor) -> Tensor:
-        """Every edge's learnt function at the points `x`, shape (n_out, n_in, len(x))."""
+        """Every edge's learnt function at the points `x`, shape (n_out, n_in, len(x)).
+
+        Parameters
+        ----------
+        x : Tensor, shape (n_points,)
+
+        Returns
+        -------
+        Tensor
+        """
         return self.weight().transpose(1, 2) @ basis(x)
 
     def forward(self, x: Tensor) -> Tensor:

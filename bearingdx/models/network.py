@@ -47,15 +47,44 @@ class Network(nn.Module):
             REGISTRY[name] = cls
 
     def embed(self, x: Tensor) -> Tensor:
-        """The features that the last layer sees, shape (batch, n_features)."""
+        """The features that the last layer sees, shape (batch, n_features).
+
+        Parameters
+        ----------
+        x : Tensor, shape (batch, n_samples)
+
+        Returns
+        -------
+        Tensor
+        """
         raise NotImplementedError
 
     def forward(self, x: Tensor) -> Tensor:
-        """Class scores before the softmax."""
+        """Class scores before the softmax.
+
+        Parameters
+        ----------
+        x : Tensor, shape (batch, n_samples)
+
+        Returns
+        -------
+        Tensor, shape (batch, n_classes)
+        """
         return self.head(self.embed(x))
 
     def loss(self, x: Tensor, target: Tensor) -> Tensor:
-        """The training loss of a batch."""
+        """The training loss of a batch.
+
+        Parameters
+        ----------
+        x : Tensor, shape (batch, n_samples)
+        target : Tensor
+            Each window's class, or for a denoiser the clean window.
+
+        Returns
+        -------
+        Tensor, shape ()
+        """
         return F.cross_entropy(self(x).float(), target)
 
     def learning_rates(self) -> dict[str, float]:
@@ -63,7 +92,16 @@ class Network(nn.Module):
         return {}
 
     def measure(self, x: Tensor) -> dict[str, Tensor]:
-        """One number per window for each name; a record keeps the mean over each test set."""
+        """One number per window for each name; a record keeps the mean over each test set.
+
+        Parameters
+        ----------
+        x : Tensor, shape (batch, n_samples)
+
+        Returns
+        -------
+        dict of Tensor, shape (batch,)
+        """
         return {}
 
     def epoch_figures(self) -> dict[str, float]:

@@ -91,7 +91,20 @@ def outliers(x: ArrayLike, fence: float = 1.5) -> NDArray[np.bool_]:
 
 
 def cleaned_copy(folder: str | Path, fs: float | None = None, channel: str | None = None) -> str:
-    """Copy a folder of classes to the cache, less its outliers. Returns a spec's `data`."""
+    """Copy a folder of classes to the cache, less its outliers. Returns a spec's `data`.
+
+    Parameters
+    ----------
+    folder : str or Path
+        With a sub-folder of recordings for each class.
+    fs : float, optional
+        Sample rate in Hz, for files that state none.
+    channel : str, optional
+
+    Returns
+    -------
+    str
+    """
     from bearingdx.data.folder import folder_dataset
 
     if not (folder := Path(folder).expanduser()).is_dir():
