@@ -89,7 +89,18 @@ class Trained:
     denoiser: Network | None = None
 
     def finish(self, x: Batch, known: Kinematics) -> Batch:
-        """Scaled windows, through the denoiser and the feature step, if there are any."""
+        """Scaled windows, through the denoiser and the feature step, if there are any.
+
+        Parameters
+        ----------
+        x : array, shape (n, window)
+        known : dict
+            Each window's ``rpm`` and fault ``orders``.
+
+        Returns
+        -------
+        array
+        """
         if self.denoiser is not None:
             x = infer(self.denoiser, torch.from_numpy(x)).numpy()
         if self.spec.features:
@@ -166,7 +177,19 @@ class Trained:
 
     @classmethod
     def from_bytes(cls, content: bytes, spec: Spec | None = None, name: str = "") -> "Trained":
-        """Read `to_bytes`. A model that is not part of the package needs its `spec`."""
+        """Read `to_bytes`. A model that is not part of the package needs its `spec`.
+
+        Parameters
+        ----------
+        content : bytes
+        spec : Spec, optional
+        name : str
+            What to call the file in an error.
+
+        Returns
+        -------
+        Trained
+        """
         try:
             tensors, about = weights.from_bytes(content)
             spec = spec or Spec.from_dict(about["spec"])
