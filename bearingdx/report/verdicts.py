@@ -21,6 +21,7 @@ VERDICTS = (REPRODUCED, HIGHER, LOWER, DEPENDS, INCONCLUSIVE, NOT_COMPARABLE, NO
 
 TOLERANCES = {**dict.fromkeys(SCORES, 2.0), "fpr": 0.5, "silhouette": 0.05}
 ROUNDING = 1e-9
+STORED = 1e-5  # the relative rounding of an analysis, which keeps six digits
 RARE_DRAW_PERCENT = 5  # a result that we draw less often is not one that chance explains
 
 
@@ -104,8 +105,8 @@ def band_verdict(centre_hz: str, width_hz: str, draws: pd.DataFrame) -> tuple[Es
     `draws` has a ``centre_hz`` and a ``bandwidth_hz`` for each signal. Returns the centre of our
     most frequent band, the verdict, and the rest in words.
     """
-    same_centre = np.abs(draws["centre_hz"] - float(centre_hz)) <= last_digit(centre_hz)
-    same_width = np.abs(draws["bandwidth_hz"] - float(width_hz)) <= last_digit(width_hz)
+    same_centre = np.isclose(draws["centre_hz"], float(centre_hz), STORED, last_digit(centre_hz))
+    same_width = np.isclose(draws["bandwidth_hz"], float(width_hz), STORED, last_digit(width_hz))
     hits = int((same_centre & same_width).sum())
     counts = draws.groupby(["centre_hz", "bandwidth_hz"]).size()
     usual = counts.idxmax()

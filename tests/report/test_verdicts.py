@@ -105,3 +105,8 @@ def test_a_score_that_is_surely_no_worse_than_the_papers_bears_it_out():
 
     assert outcome([with_interval(96.9, 93.5, 99.2)]) == "holds"
     assert outcome([with_interval(96.9, 88.0, 99.9)]) == "cannot be checked"
+
+
+def test_a_band_stored_to_six_digits_is_still_the_papers():
+    frame = pd.DataFrame({"centre_hz": [2447.92], "bandwidth_hz": [104.167]})
+    assert band_verdict("2447.916", "104.1667", frame)[1] == "reproduced"
