@@ -17,6 +17,7 @@ NO_NETWORK = {
     "network.connectivity-service.enabled": False,
 }
 KEYS = {"Tab": "\ue004", "Enter": "\ue007", "End": "\ue010", "Home": "\ue011"}
+KEYS |= {"ArrowRight": "\ue014"}
 PATIENCE_S = 90
 
 

@@ -1,5 +1,7 @@
 """A chapter in JupyterLab, as a student and a teacher meet it."""
 
+import re
+
 import nbformat
 import pytest
 from playwright.sync_api import expect
@@ -84,3 +86,13 @@ def test_run_a_chapter_save_it_and_hand_it_out(small_book, tab, tmp_path):
 
 def test_make_lab_opens_the_front_page():
     assert "jupyter lab book/intro.ipynb" in (book_root() / "Makefile").read_text()
+
+
+def test_a_single_training_shows_its_progress_and_the_time_left(small_book, tab, private_cache):
+    code = "from bearingdx.experiment import preset, run\n"
+    code += "run(preset('mlp', data='rig', steps=1500, snr_db=0))"
+    path = small_book.add("papers/demo", "# Demo", (code,))
+    with jupyterlab(path.parent) as run:
+        run(tab, "demo")
+        bar = re.compile(r"Training: +\d+%.* gone, [\d:]+ left")
+        expect(tab.locator(".jp-Notebook .jp-OutputArea")).to_contain_text(bar, timeout=90_000)

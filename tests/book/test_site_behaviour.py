@@ -16,7 +16,7 @@ PARAMETERS = ("job = None", "parameters", "hide-input")
 SET_UP = """
 import pandas as pd
 from bearingdx import report
-from bearingdx.report import controls, page, tables
+from bearingdx.report import controls, page, readings, tables
 
 chapter = report.Chapter("demo", job=job)
 """
@@ -29,6 +29,7 @@ def table(reading):
 menu = {"reading": report.Choice("Reading", ["strict", "loose", "other"], "loose")}
 page.show(f'<figure id="table-4">{controls.precomputed([table], menu, chapter.style)}</figure>')
 page.show('<figure id="table-5a"></figure><figure id="table-8"></figure>')
+page.show(readings.switch("scaling", {"Window": "By window", "File": "By file"}, "A note."))
 """
 PLOT = """
 chapter.figure(
@@ -140,10 +141,15 @@ def test_a_menu_of_tables_keeps_folds_open_and_its_links_and_download_follow(vis
     assert "strictword" in download.lower()
 
 
-def test_a_link_into_another_reading_switches_to_it(visit):
-    tab = visit("book/papers/tables.html#other-claim")
-    assert tab.evaluate(f"{one('#other-claim')}.checkVisibility()")
-    assert tab.evaluate(f"{one('#table-4 select')}.selectedOptions[0].text") == "Other"
+def test_the_switch_shows_one_reading_at_a_time_and_answers_the_keyboard(visit):
+    tab = visit("book/papers/tables.html")
+    panels = every(".bdx-readings > .panel")
+    shown = (
+        f"{panels}.filter(panel => panel.checkVisibility()).map(panel => panel.innerText).join()"
+    )
+    assert tab.evaluate(shown) == "By window"
+    press(tab, ".bdx-readings input", "ArrowRight")
+    assert tab.evaluate(shown) == "By file"
 
 
 def test_after_back_the_controls_and_the_figure_agree(visit):
