@@ -190,7 +190,7 @@ class Plots:
         counts = np.sum([np.asarray(matrix) for matrix in runs["confusion"]], axis=0)
         percent = 100 * counts / np.maximum(counts.sum(1, keepdims=True), 1)
         names = [self.style.label(n).replace(" race", "") for n in runs["class_names"].iloc[0]]
-        cells = {
+        cells: Trace = {
             "type": "heatmap",
             "z": [[round(x) if x >= 0.5 else None for x in row] for row in percent.tolist()],
             "x": names,
