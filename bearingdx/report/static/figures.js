@@ -163,57 +163,6 @@ function bdxMount(root) {
       redraw();
     });
   });
-
-  return redraw;
-}
-
-// Brings to life a view, which holds every state of its panels, as made by controls.precomputed.
-function bdxMount(root) {
-  root.dataset.mounted = "true";
-  const { panels, controls, pool } = JSON.parse(root.querySelector("script").textContent);
-  const inputs = [...root.querySelectorAll(":scope > .bdx-controls :is(select, input)")];
-  const unpool = (part) => Object.fromEntries(Object.entries(part).map(([key, i]) => [key, pool[i]]));
-
-  // A panel's states are in the order of nested loops over the controls that it uses.
-  function drawingOf({ uses, states }) {
-    let position = 0;
-    for (const used of uses) position = position * controls[used].length + Number(inputs[used].value);
-    const state = states[position];
-    if (!controls.length || bdxIsHtml(state)) return state;
-    return { ...state, data: state.data.map(unpool), layout: unpool(state.layout) };
-  }
-
-  const redraw = bdxPanels(root, () => panels.map(drawingOf));
-  inputs.forEach((input, i) => {
-    input.disabled = false;
-    input.addEventListener("input", () => {
-      if (input.type === "range") {
-        input.nextElementSibling.value = controls[i][input.value];
-        input.setAttribute("aria-valuetext", controls[i][input.value]);
-      }
-      redraw();
-    });
-  });
-
-  // A link may lead to something that only another setting of the controls shows.
-  function followLink() {
-    const id = decodeURIComponent(location.hash.slice(1));
-    if (!id || document.getElementById(id)) return;
-    for (const { uses, states } of panels) {
-      let position = states.findIndex((state) => state.html?.includes(` id="${id}"`));
-      if (position < 0) continue;
-      for (const used of [...uses].reverse()) {
-        inputs[used].value = position % controls[used].length;
-        position = Math.floor(position / controls[used].length);
-      }
-      uses.forEach((used) => inputs[used].dispatchEvent(new Event("input")));
-      const target = document.getElementById(id);
-      target.closest("details")?.setAttribute("open", "");
-      target.scrollIntoView();
-    }
-  }
-  addEventListener("hashchange", followLink);
-  followLink();
   return redraw;
 }
 
