@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from base64 import b64decode
 
 import numpy as np
 from bs4 import BeautifulSoup
@@ -50,7 +51,8 @@ def test_tfpnets_first_exercise_quotes_the_explorers_score(built):
 def test_learnt_envelope_lines_are_drawn_on_an_axis_that_shows_them(built):
     for drawing in states(view(chapter(built, "tfpnet"), "filters"), panel=1).values():
         for line in drawing["data"]:
-            assert 100 < line["dx"] * len(line["y"]) < 1000
+            heights = np.frombuffer(b64decode(line["y"]["bdata"]), line["y"]["dtype"])
+            assert 100 < line["dx"] * len(heights) < 1000
 
 
 def test_the_kurtograms_slider_reaches_the_first_exercises_answer(built):
