@@ -65,7 +65,7 @@ def rows() -> Iterator[Wait]:
             first, _, slowest = max(found)
             yield Wait(f"`{name}`: the slowest of {len(found)} ({slowest})", first)
             for _, last, control in found:
-                if last > max(first):
+                if last > first:
                     yield Wait(f"`{name}`: until the last panel follows ({control})", last)
             tab.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
             tab.close()
