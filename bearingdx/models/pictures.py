@@ -32,10 +32,6 @@ class Picture(nn.Module):
         return F.interpolate(colours.permute(0, 3, 1, 2), (SIDE, SIDE), mode="nearest-exact")
 
 
-class Block(nn.Sequential):
-    """A convolution, a batch norm and an activation, as `block` makes them."""
-
-
 def block(
     n_in: int,
     n_out: int,
@@ -44,10 +40,10 @@ def block(
     *,
     groups: int = 1,
     activation: type[nn.Module] = nn.ReLU,
-) -> Block:
-    """A block whose convolution has no bias, and keeps the size but for its stride."""
+) -> nn.Sequential:
+    """A convolution that keeps the size but for its stride, a batch norm and an activation."""
     convolution = nn.Conv2d(n_in, n_out, kernel, stride, kernel // 2, groups=groups, bias=False)
-    return Block(convolution, nn.BatchNorm2d(n_out), activation())
+    return nn.Sequential(convolution, nn.BatchNorm2d(n_out), activation())
 
 
 class Mean(nn.Module):

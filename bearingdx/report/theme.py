@@ -15,7 +15,7 @@ from bearingdx.models.index import entry
 # Okabe and Ito's colours, then Tol's: safe for colour-blind readers, on white and on black.
 PALETTE = ["#2b83c6", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8c7ae6", "#999933"]
 PALETTE += ["#b04a7a", "#44aa99", "#8a6d4b", "#8b95a1"]
-BLUE, ORANGE, GREEN, RED, PINK, SKY, VIOLET, OLIVE, WINE, TEAL, BROWN, GREY = PALETTE
+BLUE, ORANGE, GREEN, RED, PINK, _, VIOLET, OLIVE, _, TEAL, BROWN, GREY = PALETTE
 
 #: Colours of models, faults and signals.
 COLOURS: dict[Any, str] = {

@@ -17,7 +17,6 @@ from bearingdx.models import model_class
 from bearingdx.models.index import packaged
 from bearingdx.models.kan import KANConv1d, KANLinear
 from bearingdx.models.layers import NormReLU, ReLUMaxPool
-from bearingdx.models.pictures import Block
 
 CPU = torch.device("cpu")
 PRECISIONS = st.sampled_from([torch.float32, torch.bfloat16])
@@ -52,16 +51,12 @@ def test_pooling_is_exact_even_on_ties(length, channels, pool, dtype):
     compare(ReLUMaxPool(pool), x.requires_grad_(), tolerance=0)
 
 
-@pytest.mark.parametrize("form", [(1, 9), (4, 32), (2, 7), (2, 8), nn.Identity, nn.ReLU, nn.ReLU6])
+@pytest.mark.parametrize("form", [(1, 9), (4, 32), (2, 7), (2, 8)])
 @given(st.integers(1, 50), st.sampled_from([0, 3, 50]), PRECISIONS)
 def test_fused_normalisation_equals_its_three_layers(form, channels, mean, dtype):
     torch.manual_seed(0)
-    if isinstance(form, tuple):
-        pool, *shape = form
-        layer = norm = NormReLU(channels, pool)
-    else:
-        shape, norm = (4, 6), nn.BatchNorm2d(channels)
-        layer = Block(nn.Identity(), norm, form())
+    pool, *shape = form
+    layer = norm = NormReLU(channels, pool)
     nn.init.normal_(norm.weight, std=3), nn.init.normal_(norm.bias)
     x = (mean + torch.randn(5, channels, *shape)).to(dtype).requires_grad_()
     compare(layer, x, 0.02 if dtype == torch.bfloat16 else 2e-4)

@@ -14,7 +14,6 @@ from torch import Tensor, nn
 from bearingdx.experiment.speed import convolution, norm, polyphase, splines
 from bearingdx.models.kan import KANConv1d, KANLinear
 from bearingdx.models.layers import Convolve, ConvReLU, NormReLU, ReLUMaxPool
-from bearingdx.models.pictures import Block
 
 #: The faster `forward` of each class of layer, but not of its subclasses.
 FASTER: dict[type, Callable[..., Tensor]] = {
@@ -25,7 +24,6 @@ FASTER: dict[type, Callable[..., Tensor]] = {
     Convolve: convolution.convolve,
     NormReLU: norm.norm_relu,
     ReLUMaxPool: norm.relu_max_pool,
-    Block: norm.block,
     KANLinear: splines.kan_linear,
     KANConv1d: splines.kan_convolution,
 }

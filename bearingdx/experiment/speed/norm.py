@@ -1,4 +1,4 @@
-"""Batch normalisation, an activation and max pooling, or some of them, as one operation.
+"""Batch normalisation, ReLU and max pooling, or the last two, as one operation.
 
 Run one after another on a CPU, they cost more than the convolution before them.
 """
@@ -9,18 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
 from bearingdx.experiment.speed import norm_kernels as kernels
 from bearingdx.models.layers import NormReLU, ReLUMaxPool
-from bearingdx.models.pictures import Block
 
-# An activation is a pair of limits.
-LIMITS: dict[type, tuple[float, float]] = {
-    nn.Identity: (-math.inf, math.inf),
-    nn.ReLU: (0, math.inf),
-    nn.ReLU6: (0, 6),
-}
 SIDE_BY_SIDE = 16  # samples read as one row, since few channels make too short a loop
 ROUGH_ROWS = 32  # samples behind the rough mean about which the variance is taken
 
@@ -40,16 +33,7 @@ def norm_relu(layer: NormReLU, x: Tensor) -> Tensor:
     """`NormReLU`."""
     if x.ndim != 3 or x.shape[2] % layer.pool or not _can_normalise(layer, x):
         return NormReLU.forward(layer, x)
-    return _normalise(layer, x, layer.pool, nn.ReLU)
-
-
-def block(layer: Block, x: Tensor) -> Tensor:
-    """`Block`."""
-    convolution, norm, activation = layer
-    x = convolution(x)
-    if type(activation) not in LIMITS or not _can_normalise(norm, x):
-        return activation(norm(x))
-    return _normalise(norm, x, 1, type(activation))
+    return _normalise(layer, x)
 
 
 def relu_max_pool(layer: ReLUMaxPool, x: Tensor) -> Tensor:
@@ -57,7 +41,7 @@ def relu_max_pool(layer: ReLUMaxPool, x: Tensor) -> Tensor:
     if x.ndim != 3 or x.shape[2] % layer.pool or not _suits(x):
         return ReLUMaxPool.forward(layer, x)
     unscaled = Scaling(np.ones(x.shape[1], np.float32), np.zeros(x.shape[1], np.float32))
-    return _Fused.apply(_channels_last(x), layer.pool, nn.ReLU, unscaled, None, None)
+    return _Fused.apply(_channels_last(x), layer.pool, unscaled, None, None)
 
 
 def _suits(x: Tensor) -> bool:
@@ -72,18 +56,18 @@ def _can_normalise(norm: Any, x: Tensor) -> bool:
 
 
 def _channels_last(x: Tensor) -> Tensor:
-    """The same (batch, channels, ...) tensor, with its channels innermost in memory."""
-    return x.movedim(1, -1).contiguous().movedim(-1, 1)
+    """The same (batch, channels, time) tensor, with its channels innermost in memory."""
+    return x.mT.contiguous().mT
 
 
 def _empty(like: Tensor, *shape: int) -> Tensor:
-    return torch.empty_permuted(shape, (0, *range(2, len(shape)), 1), dtype=like.dtype)
+    return torch.empty_permuted(shape, (0, 2, 1), dtype=like.dtype)
 
 
 def _array(x: Tensor, *row: int) -> Any:
     """A view of a channels-last tensor's memory, as rows of a given shape."""
     bits = x.view(torch.uint16) if x.dtype == torch.bfloat16 else x
-    return bits.numpy(force=True).transpose(0, *range(2, x.ndim), 1).reshape(-1, *row)
+    return bits.numpy(force=True).transpose(0, 2, 1).reshape(-1, *row)
 
 
 def _side_by_side(x: Tensor) -> int:
@@ -101,7 +85,7 @@ def _statistics(x: Tensor) -> tuple[Vector, Vector]:
     return rough + shift, np.abs(square - shift**2)
 
 
-def _normalise(norm: Any, x: Tensor, pool: int, activation: type) -> Tensor:
+def _normalise(norm: Any, x: Tensor) -> Tensor:
     x = _channels_last(x)
     mean, variance = running = norm.running_mean.numpy(), norm.running_var.numpy()
     if norm.training:
@@ -113,19 +97,17 @@ def _normalise(norm: Any, x: Tensor, pool: int, activation: type) -> Tensor:
     inverse_std = 1 / np.sqrt(variance + norm.eps)
     gain = norm.weight.numpy(force=True) * inverse_std
     scaling = Scaling(gain, norm.bias.numpy(force=True) - mean * gain, mean, inverse_std)
-    return _Fused.apply(x, pool, activation, scaling, norm.weight, norm.bias)
+    return _Fused.apply(x, norm.pool, scaling, norm.weight, norm.bias)
 
 
 class _Fused(torch.autograd.Function):
     """The last two inputs are a batch norm's weight and bias, there to receive their gradients."""
 
     @staticmethod
-    def forward(
-        ctx: Any, x: Tensor, pool: int, activation: type, scaling: Scaling, *_: Tensor | None
-    ) -> Tensor:
+    def forward(ctx: Any, x: Tensor, pool: int, scaling: Scaling, *_: Tensor | None) -> Tensor:
         copies = _side_by_side(x) if pool == 1 else 1
         gain, offset = np.tile([scaling.gain, scaling.offset], copies)
-        ctx.form = tuple(range(pool)), gain, offset, tuple(np.array(LIMITS[activation], np.float32))
+        ctx.form = tuple(range(pool)), gain, offset
         ctx.row = pool, len(gain)
         ctx.scaling = scaling
         ctx.save_for_backward(x)
@@ -153,4 +135,4 @@ class _Fused(torch.autograd.Function):
             affine = [torch.from_numpy(to_weight), torch.from_numpy(to_bias)]
         to_x = _empty(x, *x.shape)
         kernels.scatter(*inputs, tuple(line), _array(to_x, *ctx.row))
-        return to_x, None, None, None, *affine
+        return to_x, None, None, *affine

@@ -1,4 +1,4 @@
-"""Batch normalisation, an activation and max pooling in two passes over memory each way.
+"""Batch normalisation, ReLU and max pooling in two passes over memory each way.
 
 Arrays hold float32, or the bits of bfloat16 as uint16, since NumPy has no such type. Inputs are
 (rows, pool, columns) and outputs (rows, columns), where a column is a channel. `places` is
@@ -63,38 +63,32 @@ def moments(x: Any, centre: Any) -> Any:
 
 
 @compiled
-def activate(x: Any, places: Any, gain: Any, offset: Any, limits: Any, out: Any) -> None:
-    """The pooled ``gain x + offset``, kept within `limits`."""
-    low, high = limits
+def activate(x: Any, places: Any, gain: Any, offset: Any, out: Any) -> None:
+    """The pooled ``gain x + offset``, through a ReLU."""
     for row in range(x.shape[0]):
         for c in range(x.shape[2]):
             y = _winner(x, row, c, places, gain[c], offset[c])[0]
-            y = low if y < low else y
-            _write(out, (row, c), high if y > high else y)
+            _write(out, (row, c), ZERO if y < ZERO else y)
 
 
 @compiled
-def gather(x: Any, places: Any, gain: Any, offset: Any, limits: Any, grad: Any, mean: Any) -> Any:
+def gather(x: Any, places: Any, gain: Any, offset: Any, grad: Any, mean: Any) -> Any:
     """Each column's sum of the gradient that passes, and of that times the centred input."""
-    low, high = limits
     first = np.zeros(x.shape[2], np.float32)
     second = np.zeros(x.shape[2], np.float32)
     for row in range(x.shape[0]):
         for c in range(x.shape[2]):
             y, source, _ = _winner(x, row, c, places, gain[c], offset[c])
             given = _read(grad[row, c])
-            passed = given if (y > low) & (y < high) else ZERO
+            passed = given if y > ZERO else ZERO
             first[c] += passed
             second[c] += passed * (source - mean[c])
     return first, second
 
 
 @compiled
-def scatter(
-    x: Any, places: Any, gain: Any, offset: Any, limits: Any, grad: Any, line: Any, out: Any
-) -> None:
+def scatter(x: Any, places: Any, gain: Any, offset: Any, grad: Any, line: Any, out: Any) -> None:
     """The input's gradient: through each pool's winner, less a `line` for the statistics."""
-    low, high = limits
     slope, level = line
     passed = np.empty(x.shape[2], np.float32)
     winners = np.empty(x.shape[2], np.int32)
@@ -102,7 +96,7 @@ def scatter(
         for c in range(x.shape[2]):
             y, _, winners[c] = _winner(x, row, c, places, gain[c], offset[c])
             given = _read(grad[row, c]) * gain[c]
-            passed[c] = given if (y > low) & (y < high) else ZERO
+            passed[c] = given if y > ZERO else ZERO
         for p in range(len(places)):
             for c in range(x.shape[2]):
                 given = passed[c]
