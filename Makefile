@@ -15,7 +15,7 @@ endif
 
 TORCH := $(shell grep '^torch==' requirements.lock)
 
-.PHONY: book test setup lab benchmarks runs lock
+.PHONY: book test setup lab benchmarks runs publish-runs lock
 
 book: setup
 	$(BIN)/bearingdx book
@@ -36,11 +36,15 @@ benchmarks: setup
 # Train from a copy of the last commit, so that each record names the code that made it, and the
 # checkout can be edited meanwhile. It may be stopped and started again: finished runs are kept.
 RUNS_COPY := $(CURDIR)/_build/runs-copy
+RUNS_STORE := $(CURDIR)/_build/runs-store
 runs: setup
 	rm -rf "$(RUNS_COPY)"
 	git clone --quiet . "$(RUNS_COPY)"
-	cd "$(RUNS_COPY)" && PYTHONPATH="$(RUNS_COPY)" BEARINGDX_STORE="$(CURDIR)/book/results" \
+	cd "$(RUNS_COPY)" && PYTHONPATH="$(RUNS_COPY)" BEARINGDX_STORE="$(RUNS_STORE)" \
 		nice -n 19 python maintenance/planned_runs.py
+
+publish-runs: setup
+	$(BIN)/python maintenance/publish_runs.py "$(RUNS_STORE)"
 
 setup: .venv/ready
 
@@ -51,13 +55,13 @@ ifdef TORCH_INDEX
 	$(BIN)/python -m pip install --quiet --no-deps --index-url "$(TORCH_INDEX)" $(TORCH)
 endif
 	$(BIN)/python -m pip install --quiet --requirement requirements.lock
-	$(BIN)/python -m pip install --quiet --no-build-isolation --editable ".[book,formats,cluster,dev]"
+	$(BIN)/python -m pip install --quiet --no-build-isolation --editable ".[book,formats,pdf,onnx,datasets,cluster,dev]"
 	touch $@
 
 # Resolve everything afresh. torch pins its own GPU libraries, which differ between platforms.
 lock:
 	$(PYTHON) -m pip install --quiet --dry-run --ignore-installed --report - $(TORCH) \
-		".[book,formats,cluster,dev]" \
+		".[book,formats,pdf,onnx,datasets,cluster,dev]" \
 		| $(PYTHON) -c 'import json, sys; [print("{name}=={version}".format(**p["metadata"]).lower()) for p in json.load(sys.stdin)["install"]]' \
 		| grep -Ev '^(bearingdx|nvidia-|cuda-|triton)' | sed 's/+.*//' | sort > requirements.new
 	test -s requirements.new

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def train(
     model: Annotated[
-        str, Option(help="A model of the book, with its paper's settings.")
+        str, Option(help="A model of the book, with its paper's settings; or FILE.py:NAME.")
     ] = "cnn_kan",
     data: Annotated[
         str, Option(help="A data set, or a folder with one sub-folder per class.")
@@ -40,6 +40,7 @@ def train(
         list[str] | None, Option(help="Their channel: a name, or an index from 0.")
     ] = None,
     save: Annotated[Path | None, Option(help="Write the model here, for `predict`.")] = None,
+    onnx: Annotated[Path | None, Option(help="Write it here as ONNX, with its scaling.")] = None,
     retrain: Annotated[bool, Option("--retrain", help="Ignore stored records.")] = False,
     scheduler: Annotated[str | None, Option(help="Train on this Dask scheduler.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only estimate the time.")] = False,
@@ -49,8 +50,14 @@ def train(
     from bearingdx.data import open_dataset
     from bearingdx.data.catalogue import is_built_in
     from bearingdx.experiment import load_model, plan, preset, run
+    from bearingdx.models.adapter import named_model
     from bearingdx.scores import SCORES
 
+    maker = named_model(model)
+    if save and not isinstance(maker, str):
+        raise UserError("A saved model holds no code, so yours could not be opened. Use --onnx.")
+    if save and onnx and save.resolve() == onnx.resolve():
+        raise UserError("--save and --onnx need two different files.")
     if save:
         from bearingdx.experiment.weights import is_saved_model
 
@@ -69,7 +76,12 @@ def train(
         changes |= {"epochs": epochs, "steps": None}
     if window is not None:
         changes |= {"window": window, "hop": max(window // 4, 1)}
-    spec = preset(model, keep_weights=save is not None, **changes)
+    spec = preset(maker, keep_weights=bool(save or onnx), **changes)
+    if onnx:
+        from bearingdx.experiment.portable import check_portable, is_exported, to_onnx
+
+        check_portable(spec)
+        check_file(onnx, is_ours=is_exported)
     if dry_run:
         return print(f"{plan(spec, retrain=retrain)}.")
 
@@ -77,10 +89,12 @@ def train(
     record = runs["record"][0]
     if save:
         write_whole(save, load_model(runs).to_bytes())
+    if onnx:
+        write_whole(onnx, to_onnx(load_model(runs)))
     shown = list(SCORES) if "confusion" in runs else ["snr_out_db"]
     if as_json:  # with several test sets, the scores are their means
         return print(json.dumps(runs[shown].mean().to_dict() | record))
-    print(f"{model} on {record['data_title']}, {spec.split} split, seed {seed}")
+    print(f"{spec.name} on {record['data_title']}, {spec.split} split, seed {seed}")
     print(f"{record['parameters']:,} parameters, trained in {record['train_s']:.0f} s")
     if record["split_by_time"]:
         print(f"One recording only, so split by time: {', '.join(record['split_by_time'])}")
@@ -90,8 +104,8 @@ def train(
     print(table.round(2).replace(float("inf"), "clean").to_string(index=False))
     if "confusion" not in runs:
         print(f"This is a denoiser alone. With its classifier it is {model}_cnn_transformer.")
-    if save:
-        print(f"Saved {save}")
+    for path in filter(None, [save, onnx]):
+        print(f"Saved {path}")
 
 
 def one_channel(channels: list[str] | None) -> str | None:

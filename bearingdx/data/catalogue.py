@@ -45,7 +45,8 @@ def open_dataset(
     Parameters
     ----------
     name : str, path or Dataset, or a list of these
-        A `Path` is always a folder. A list gives one table that spans their rigs.
+        A `Path` is always a folder. A list gives one table that spans their rigs. Any other name is
+        looked up in the ``bearing-datasets`` package, as is one that begins with "bd:".
     fs : float, optional
         The sample rate in Hz of a folder's files, if they state none.
     channel : str or int, optional
@@ -118,7 +119,8 @@ def _open(data: str | Path | Dataset, *, fs: float | None, channel: str | int | 
         return folder_dataset(folder, fs=fs, channel=channel)
     if isinstance(data, Path):
         raise UserError(f"{data} is not a folder. Give one that holds your recordings.")
-    check_choice("data set or folder", data, datasets())
+    if data not in datasets():
+        return _from_collection(data, fs, channel)
     if folder.is_dir() and folder.resolve() != (settings.data_dir() / data).resolve():
         clash = (
             f"{data} names a built-in data set, and a folder here. Write ./{data} for the folder"
@@ -127,6 +129,23 @@ def _open(data: str | Path | Dataset, *, fs: float | None, channel: str | int | 
             raise UserError(f"{clash}; for the data set, rename the folder or work elsewhere.")
         warnings.warn(f"{clash}. It has no classes, so the data set is used.", stacklevel=3)
     return datasets()[data]
+
+
+def _from_collection(name: str, fs: float | None, channel: str | int | None) -> Dataset:
+    from bearingdx.data.collection import PREFIX, collection_dataset, collection_names
+
+    theirs = collection_names()
+    if name.removeprefix(PREFIX) not in theirs:
+        try:
+            check_choice("data set or folder", name, datasets())
+        except UserError as error:
+            more = (
+                "`bearing-datasets list` has more." if theirs else "The `datasets` extra adds 69."
+            )
+            raise UserError(f"{error} {more}") from None
+    if fs is not None:
+        raise UserError(f"fs is for a folder. The data set {name} states its own rates.")
+    return collection_dataset(name.removeprefix(PREFIX), channel)
 
 
 def _combined(parts: list[Dataset]) -> Dataset:

@@ -30,6 +30,12 @@ class Windows:
         """A copy of some windows' samples, shape (n, length)."""
         return sliding_window_view(self.pool, self.length)[self.starts[which]]
 
+    def few(self, per_class: int, rng: np.random.Generator) -> "Windows":
+        """So many windows of each class, drawn at random; or all of a class that has fewer."""
+        members = [np.flatnonzero(self.labels == label) for label in np.unique(self.labels)]
+        kept = np.sort(np.concatenate([rng.permutation(some)[:per_class] for some in members]))
+        return replace(self, starts=self.starts[kept], labels=self.labels[kept])
+
     def kinematics(self, which: NDArray[np.intp]) -> dict[str, NDArray[np.float64]]:
         """Some windows' ``rpm``, shape (n,), and fault ``orders``, shape (n, 4); NaN if unknown."""
         ends = np.cumsum([len(recording.samples) for recording in self.recordings])

@@ -3,6 +3,7 @@
 Torch is loaded only when something is trained, or a trained model is opened.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from bearingdx.experiment.analysis import analyse
@@ -19,16 +20,32 @@ from bearingdx.experiment.task import Task
 from bearingdx.scores import scores
 
 if TYPE_CHECKING:
+    from bearingdx.experiment.board.benchmark import benchmark
+    from bearingdx.experiment.board.board import Board
+    from bearingdx.experiment.board.entrants import RIVALS, Entrant, entrant
+    from bearingdx.experiment.board.scoring import by_recording
+    from bearingdx.experiment.board.tasks import TASKS, BenchmarkTask
+    from bearingdx.experiment.classifier import Classifier
+    from bearingdx.experiment.portable import to_onnx
     from bearingdx.experiment.trained import Trained
 
 __all__ = [
+    "RIVALS",
+    "TASKS",
+    "BenchmarkTask",
+    "Board",
+    "Classifier",
+    "Entrant",
     "Method",
     "Prepared",
     "Spec",
     "Task",
     "Trained",
     "analyse",
+    "benchmark",
     "by_profile",
+    "by_recording",
+    "entrant",
     "grid",
     "load_model",
     "plan",
@@ -38,7 +55,18 @@ __all__ = [
     "rows_of",
     "run",
     "scores",
+    "to_onnx",
 ]
+_LOADED_ON_USE = {
+    "board.benchmark": ["benchmark"],
+    "board.board": ["Board"],
+    "board.entrants": ["RIVALS", "Entrant", "entrant"],
+    "board.scoring": ["by_recording"],
+    "board.tasks": ["TASKS", "BenchmarkTask"],
+    "classifier": ["Classifier"],
+    "portable": ["to_onnx"],
+    "trained": ["Trained"],
+}
 
 
 def __dir__() -> list[str]:
@@ -46,8 +74,7 @@ def __dir__() -> list[str]:
 
 
 def __getattr__(name: str) -> Any:
-    if name != "Trained":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from bearingdx.experiment.trained import Trained
-
-    return Trained
+    for module, names in _LOADED_ON_USE.items():
+        if name in names:
+            return getattr(import_module(f".{module}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -60,6 +60,11 @@ def apply_step(
     return result
 
 
+def _without_level(recording: Recording) -> tuple[Batch, float]:
+    x = recording.samples - recording.samples.mean()
+    return x / (x.std() or 1), recording.fs
+
+
 @dataclass
 class HeldOut:
     """One of the sets that a trained model is scored on."""
@@ -88,6 +93,8 @@ class Prepared:
         self.denoise = denoises(spec)
         # The last step before the model. A run puts its frozen denoiser and its features here.
         self.finish: Callable[[Batch, Kinematics], Batch] = lambda x, known: x
+        self._fs = fs
+        self._as_recorded = recordings
         if spec.decimated or not is_built_in(spec.data):
             recordings = [at_rate(r, fs) for r in recordings]
         self._recordings = [replace(r, samples=r.samples[: spec.max_samples]) for r in recordings]
@@ -98,9 +105,12 @@ class Prepared:
         self.train, self.validation, self._test, by_time = self._split(own, spec.split, spec.tenths)
         self.split_by_time = [self.classes[i] for i in by_time]
         self._check(self.train, "training")
+        if spec.per_class:
+            self.train = self.train.few(spec.per_class, np.random.default_rng(spec.fold))
         if spec.tenths[1]:
             self._check(self.validation, "validation")
-        self.tests = list(self._tests())
+        is_all_trained_on = spec.split in ("random", "time") and not spec.tenths[2]
+        self.tests = [] if is_all_trained_on else list(self._tests())
         self.scale = self._global_scale() if spec.scaling == "global" else (0.0, 1.0)
 
     def rng(self, *purpose: object) -> np.random.Generator:
@@ -178,6 +188,32 @@ class Prepared:
             As from `arrays`.
         """
         return self.arrays(test.windows, test.snr_db, self.rng("test", test.load, test.snr_db))
+
+    def context(self, windows: Windows) -> dict[str, Any]:
+        """What a model with its own ``fit`` and ``predict`` may know of some windows.
+
+        Parameters
+        ----------
+        windows : Windows
+
+        Returns
+        -------
+        dict
+            The rate ``fs`` in Hz, the ``classes``, the ``seed``, and each window's ``rpm`` and
+            fault ``orders``. Where rigs are held out and no noise is added, also ``recordings``:
+            for each window, the ``(samples, fs)`` of its whole recording, with no level.
+        """
+        spec = self.spec
+        known = {"fs": self._fs, "classes": self.classes, "seed": spec.seed}
+        known |= windows.kinematics(np.arange(len(windows)))
+        if spec.split == "rig" and spec.snr_db is None and not spec.test_snrs_db:
+            whole = dict(zip(self._recordings, self._as_recorded, strict=True))
+            known["recordings"] = [
+                signal
+                for recording, _, starts in windows.by_recording()
+                for signal in [_without_level(whole[recording])] * len(starts)
+            ]
+        return known
 
     def _noisy(self, x: Batch, snr_db: Snr, rng: np.random.Generator, known: Kinematics) -> Batch:
         if snr_db is None:

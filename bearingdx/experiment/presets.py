@@ -109,20 +109,22 @@ ON_OWN_DATA: Protocol = {
 }
 
 
-def protocol_of(model: str) -> Protocol:
+def protocol_of(model: Any) -> Protocol:
     """A model's settings: its paper's, or for a model that is not listed, its own `defaults`."""
+    if not isinstance(model, str):
+        return dict(getattr(model, "defaults", {}))
     return PRESETS[model] if model in PRESETS else model_class(model).defaults
 
 
-def preset(model: str, **changes: Any) -> Spec:
+def preset(model: Any, **changes: Any) -> Spec:
     """A model with its own paper's settings, and any changes to them.
 
     On your own data, whole recordings are used and held out, and each window is scaled by itself.
 
     Parameters
     ----------
-    model : str
-        A model's name.
+    model : str or callable
+        A model's name; or a model of your own, whose attribute ``defaults`` holds its settings.
     **changes
         Fields of a `Spec`.
 

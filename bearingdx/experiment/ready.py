@@ -62,6 +62,8 @@ def _try_out(model: Network, data: Prepared) -> None:
     what = "one window for each" if data.denoise else "one score for each window and class"
     try:
         shape = tuple(infer(model, torch.from_numpy(x)).shape)
+    except UserError:
+        raise
     except Exception as error:
         raise UserError(
             f"The model {data.spec.name} fails on a batch of shape {x.shape}: {error}. "

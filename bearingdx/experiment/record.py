@@ -12,6 +12,7 @@ from torch import Tensor
 
 import bearingdx
 from bearingdx.data.dataset import Recording
+from bearingdx.errors import UserError
 from bearingdx.experiment.device import hardware, pick_device, repeatable
 from bearingdx.experiment.predictions import describe_windows, to_text
 from bearingdx.experiment.prepared import HeldOut, Prepared
@@ -19,6 +20,7 @@ from bearingdx.experiment.ready import make_ready
 from bearingdx.experiment.spec import Spec
 from bearingdx.experiment.trained import infer
 from bearingdx.experiment.trainer import Diverged, fit
+from bearingdx.models.custom import Estimator
 from bearingdx.models.network import Network
 
 MAX_EMBEDDED = 600  # points in a stored t-SNE
@@ -38,6 +40,8 @@ def train(
     offered = pick_device()
     with repeatable(offered):
         data, trained, learner, device, used = make_ready(spec, recordings, fs, offered, pretrained)
+        if not data.tests:
+            raise UserError(f"The tenths {spec.tenths} leave nothing to test on.")
         model = trained.model
         # One thread's CPU time is what the run would take on an idle machine.
         clock = time.thread_time if device.type == "cpu" else time.perf_counter
@@ -71,6 +75,8 @@ def train(
 
 def _score(model: Network, data: Prepared, test: HeldOut) -> dict[str, Any]:
     x, target = map(torch.from_numpy, data.test_arrays(test))
+    if isinstance(model, Estimator):
+        model.context = data.context(test.windows)
     out = infer(model, x)
     if not out.isfinite().all():
         raise Diverged("the trained model's outputs are not finite")

@@ -82,6 +82,7 @@ class Sweep:
         self.missing: dict[Spec, None] = {}
         self.changes: dict[str, None] = {}
         self.sources = Sources()
+        self._profile = profile
         self._retrain = retrain
         self._usable = usable
         self._places = store.folders()
@@ -131,6 +132,16 @@ class Sweep:
         at_once = min(workers.count(n_workers), len(self.missing))
         seconds = estimate_s(self.missing, self.sources) / at_once
         return Plan(n_runs, len(self.missing), seconds, tuple(self.changes))
+
+    def table(self) -> pd.DataFrame:
+        """The rows of the runs that have a record."""
+        with _no_collection():
+            found = [
+                (spec, self.records[ran], self.sources.of(ran).dataset)
+                for spec, ran in self.runs_as.items()
+                if ran in self.records
+            ]
+            return to_frame(found, self._profile)
 
     def require_stored(self) -> None:
         """Refuse to go on if any run would have to be trained."""
@@ -269,13 +280,7 @@ def run(
     if stored_only:
         sweep.require_stored()
     sweep.complete(retrain or train_missing or profile == "smoke", workers, scheduler)
-    with _no_collection():
-        found = [
-            (spec, sweep.records[ran], sweep.sources.of(ran).dataset)
-            for spec, ran in sweep.runs_as.items()
-            if ran in sweep.records
-        ]
-        return to_frame(found, profile)
+    return sweep.table()
 
 
 def load_model(which: Spec | pd.DataFrame, *, profile: str = "book") -> "Trained":

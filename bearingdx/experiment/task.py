@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from bearingdx.data.catalogue import Data, is_built_in
 from bearingdx.data.splits import SPLITS, check_split
 from bearingdx.errors import UserError
 from bearingdx.experiment.fields import Fields, check_step, choice, count
-from bearingdx.signal.noise import add_noise
+from bearingdx.signal.noise import KINDS, add_noise
 
-NOISES: dict[str, Callable[..., Any]] = {"white": add_noise}
+NOISES: dict[str, Callable[..., Any]] = {kind: partial(add_noise, kind=kind) for kind in KINDS}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +32,7 @@ class Sampling(Fields):
     split: str = "time"
     fold: int = count(0, least=0)
     tenths: tuple[int, int, int] = (7, 2, 1)
+    per_class: int | None = count(None)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -83,8 +85,11 @@ class Task(Sampling):
         In samples. `max_samples` shortens each recording.
     split, fold, tenths
         See `bearingdx.data.splits.split`.
-    noise : "white" or callable
-        A function takes ``(windows, snr_db, rng=rng)`` and returns the noisy windows.
+    per_class : int, optional
+        Train on only so many windows of each class. Like the split, they depend on `fold` alone.
+    noise : {"white", "pink", "impulsive"} or callable
+        See `bearingdx.signal.add_noise`. A function takes ``(windows, snr_db, rng=rng)`` and
+        returns the noisy windows.
     snr_db : float or (float, float), optional
         Noise on the training windows, in dB: a level, or a range to draw from for each window.
     val_snr_db : float, optional

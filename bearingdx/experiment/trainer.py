@@ -48,6 +48,7 @@ def fit(
     spec = data.spec
     if isinstance(model, Estimator):
         arrays = data.arrays(data.train, spec.snr_db, data.rng("train"), augment=spec.augment)
+        model.context = data.context(data.train)
         model.fit(torch.from_numpy(arrays[0]), torch.from_numpy(arrays[1]), spec.seed)
         return {"history": {}, "steps": 0, "converged": True}
 

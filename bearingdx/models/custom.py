@@ -26,7 +26,10 @@ class Wrapped(Network):
 
 
 class Estimator(Network):
-    """A scikit-learn classifier. It is fitted once, on one pass over the training windows."""
+    """A scikit-learn classifier. It is fitted once, on one pass over the training windows.
+
+    Before it is fitted or scored, a run sets `context` to what is known of those windows.
+    """
 
     at_once = 2**20
 
@@ -35,6 +38,7 @@ class Estimator(Network):
 
         super().__init__()
         self.estimator = clone(estimator)
+        self.context: dict[str, Any] = {}
         self.n_classes = n_classes
         self.head = nn.Identity()
 

@@ -28,8 +28,8 @@ _HOMES = {
     "page": ["say", "source"],
     "scoreboard": ["show_verdicts", "summaries"],
     "theme": ["PALETTE", "Style"],
-    "intervals": ["Estimate", "difference", "estimate", "wilson"],
-    "selection": ["select"],
+    ".experiment.statistics.intervals": ["Estimate", "difference", "estimate", "wilson"],
+    ".experiment.statistics.selection": ["select"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 
@@ -37,7 +37,7 @@ __all__ = [name for names in _HOMES.values() for name in names]
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
+            return getattr(import_module(f".{module}", __name__), name)
     raise AttributeError(f"bearingdx.report has no {name!r}. It has: {', '.join(__all__)}.")
 
 

@@ -11,17 +11,17 @@ from IPython.display import display
 
 from bearingdx.data import Recording, example
 from bearingdx.errors import UserError, check_choice
+from bearingdx.experiment.statistics.intervals import Estimate
+from bearingdx.experiment.statistics.selection import as_list
 from bearingdx.report import controls as widgets
 from bearingdx.report import page, scoreboard, tables, tags
 from bearingdx.report.captions import Name, Number
 from bearingdx.report.claims import Claim, read_claims
 from bearingdx.report.conclusions import outcome, turns_on_the_reading
 from bearingdx.report.figures import Plots
-from bearingdx.report.intervals import Estimate
 from bearingdx.report.job import DryRun, Job
 from bearingdx.report.judging import Judge, is_simulated
 from bearingdx.report.readings import closeness, switch
-from bearingdx.report.selection import as_list
 from bearingdx.report.theme import Style
 from bearingdx.settings import book_root
 

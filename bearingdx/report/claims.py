@@ -26,9 +26,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from bearingdx.errors import UserError
+from bearingdx.experiment.statistics.intervals import Estimate, difference, estimate
+from bearingdx.experiment.statistics.selection import matches
 from bearingdx.report import verdicts
-from bearingdx.report.intervals import Estimate, difference, estimate
-from bearingdx.report.selection import matches
 from bearingdx.report.theme import Style
 
 Where = dict[str, list[Any]]

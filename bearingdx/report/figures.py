@@ -8,8 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from bearingdx.report.intervals import estimate
-from bearingdx.report.selection import as_list
+from bearingdx.experiment.statistics.intervals import estimate
+from bearingdx.experiment.statistics.selection import as_list
 from bearingdx.report.theme import ORANGE, Style
 from bearingdx.signal.drawing import peaks
 

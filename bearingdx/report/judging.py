@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from bearingdx.errors import check_choice
+from bearingdx.experiment.statistics.intervals import NEEDED_COLUMNS
+from bearingdx.experiment.statistics.selection import select
 from bearingdx.report.claims import Claim
-from bearingdx.report.intervals import NEEDED_COLUMNS
 from bearingdx.report.readings import Readings, by_reading, closeness
-from bearingdx.report.selection import select
 from bearingdx.report.theme import Style
 
 Comparable = bool | str | None

@@ -7,8 +7,8 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from bearingdx.experiment.statistics.selection import groups
 from bearingdx.report.claims import Claim
-from bearingdx.report.selection import groups
 from bearingdx.report.theme import Style
 from bearingdx.report.verdicts import REPRODUCED, score_in
 

@@ -10,9 +10,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from bearingdx.experiment.statistics.intervals import Estimate
 from bearingdx.report import page, tags
 from bearingdx.report.claims import Claim
-from bearingdx.report.intervals import Estimate
 from bearingdx.report.job import Job
 from bearingdx.report.verdicts import DEPENDS, NOT_COMPARABLE, NOT_JUDGED, VERDICTS
 from bearingdx.settings import book_root

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from bearingdx.errors import check_choice
+from bearingdx.experiment.statistics.intervals import NEEDED_COLUMNS, estimate, number
+from bearingdx.experiment.statistics.selection import groups, matches
 from bearingdx.report import tags
 from bearingdx.report.claims import UNMEASURED, Claim
-from bearingdx.report.intervals import NEEDED_COLUMNS, estimate, number
-from bearingdx.report.selection import groups, matches
 from bearingdx.report.theme import Style
 
 MOST_ROOMY_COLUMNS = 6  # up to here, an interval fits beside its mean

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
 
+from bearingdx.experiment.statistics.intervals import PERCENTAGES, Estimate, number
 from bearingdx.report.claims import Claim
 from bearingdx.report.conclusions import OUTCOMES
-from bearingdx.report.intervals import PERCENTAGES, Estimate, number
 from bearingdx.report.verdicts import HIGHER, LOWER, VERDICTS, is_time
 
 # A mark carries the meaning without the colour.

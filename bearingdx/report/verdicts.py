@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from bearingdx.report.intervals import Estimate
+from bearingdx.experiment.statistics.intervals import Estimate
 from bearingdx.scores import SCORES
 
 REPRODUCED = "reproduced"

@@ -11,7 +11,7 @@ from scipy import stats
 from bearingdx.errors import UserError
 from bearingdx.experiment import Spec, grid, run
 from bearingdx.experiment.predictions import predictions
-from bearingdx.report.intervals import difference, estimate, wilson
+from bearingdx.experiment.statistics.intervals import difference, estimate, wilson
 
 
 def frame(**scores):

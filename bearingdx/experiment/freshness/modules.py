@@ -16,7 +16,8 @@ Digests = dict[str, str]  # by the module's name within the package
 # These show, fetch or keep results, but compute none. What the readers give is hashed itself.
 NOT_COUNTED = (
     *("cli", "errors", "report", "settings", "site", "writing"),
-    *("data.catalogue", "data.download", "data.files", "data.folder", "data.table"),
+    *("data.catalogue", "data.collection", "data.download", "data.files", "data.folder"),
+    *("data.table", "experiment.statistics"),
     *("experiment.failures", "experiment.freshness", "experiment.progress", "experiment.store"),
     *("experiment.weights", "experiment.workers", "models.index", "signal.drawing"),
 )

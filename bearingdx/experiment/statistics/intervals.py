@@ -14,8 +14,8 @@ import pandas as pd
 from scipy.special import ndtri, stdtr, stdtrit
 
 from bearingdx.errors import check_choice
-from bearingdx.report.sampling import pulls
-from bearingdx.report.selection import select
+from bearingdx.experiment.statistics.sampling import pulls
+from bearingdx.experiment.statistics.selection import select
 from bearingdx.scores import SCORES
 
 PERCENTAGES = (*SCORES, "score", "val_accuracy")  # "score" gathers several scores in one column

@@ -1,0 +1,1 @@
+"""The benchmark: ``tasks`` and ``entrants`` meet on a ``board``, at one of the ``budgets``."""

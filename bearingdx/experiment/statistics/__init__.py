@@ -1,0 +1,1 @@
+"""From runs to means and paired differences, with their intervals."""
