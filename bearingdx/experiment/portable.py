@@ -6,10 +6,13 @@ import warnings
 from copy import deepcopy
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from bearingdx.errors import UserError
 from bearingdx.experiment.fields import name_of
@@ -41,7 +44,35 @@ class Whole(nn.Module):
             x = x / x.square().mean(1, keepdim=True).sqrt().clamp_min(SMALLEST_SPREAD)
         elif self.scaling == "global":
             x = (x - self.offset) / self.divisor
-        return self.classifier(self.denoiser(x)).softmax(1)
+        with Exportable():
+            return self.classifier(self.denoiser(x)).softmax(1)
+
+
+class Exportable(TorchFunctionMode):
+    """Puts equal operations in the place of two that PyTorch cannot write as ONNX."""
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if func is F.adaptive_max_pool1d and not kwargs.get("return_indices"):
+            return _adaptive_max_pool(*args[:2])
+        if func is torch.fft.ifft and len(args) == 2 and not kwargs:
+            z, length = args
+            padding = (0, length - z.shape[-1])
+            return func(torch.complex(F.pad(z.real, padding), F.pad(z.imag, padding)))
+        return func(*args, **kwargs)
+
+
+def _adaptive_max_pool(x: Tensor, size: int | tuple[int]) -> Tensor:
+    """Each output's stretch of the input is gathered, with its last sample repeated if need be."""
+    n_in = x.shape[-1]
+    n_out = size if isinstance(size, int) else size[0]
+    starts = np.arange(n_out) * n_in // n_out
+    stops = np.ceil(np.arange(1, n_out + 1) * n_in / n_out).astype(int)
+    offsets = np.arange((stops - starts).max())
+    positions = np.minimum(starts[:, None] + offsets, stops[:, None] - 1)
+    return x[..., torch.tensor(positions.tolist())].amax(-1)
 
 
 def check_portable(spec: Spec) -> None:
@@ -50,7 +81,9 @@ def check_portable(spec: Spec) -> None:
         raise UserError("Writing ONNX needs bearingdx's `onnx` extra. Install that.")
     if denoises(spec):
         raise UserError(f"{spec.name} is a denoiser. Export {spec.name}_cnn_transformer.")
-    if isinstance(build(spec, 2), Estimator):
+    with torch.random.fork_rng(devices=[]):
+        network = build(spec, 2)
+    if isinstance(network, Estimator):
         raise UserError(f"{spec.name} is not a torch network, so it cannot be written as ONNX.")
 
 

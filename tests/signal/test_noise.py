@@ -25,3 +25,23 @@ def test_infinite_snr_adds_nothing():
 def test_bad_input_is_refused(x, snr_db):
     with pytest.raises(UserError):
         add_noise(x, snr_db)
+
+
+@pytest.mark.parametrize("kind", ["pink", "impulsive"])
+def test_other_noises_have_the_stated_power_in_every_row(kind):
+    x = np.sin(np.arange(1024)) * np.array([[1], [30]])
+    noise = add_noise(x, -6, rng=0, kind=kind) - x
+    assert 10 * np.log10((x**2).mean(1) / (noise**2).mean(1)) == pytest.approx([-6, -6])
+
+
+def test_pink_noise_has_equal_power_in_each_octave():
+    x = np.ones((400, 2048))
+    power = (abs(np.fft.rfft(add_noise(x, 0, rng=0, kind="pink") - x)) ** 2).mean(0)
+    octaves = [power[2**k : 2 ** (k + 1)].sum() for k in range(5, 10)]
+    assert octaves == pytest.approx([octaves[-1]] * 5, rel=0.05)
+
+
+def test_impulsive_noise_has_most_of_its_power_in_few_samples():
+    x = np.ones(200_000)
+    power = np.sort((add_noise(x, 0, rng=0, kind="impulsive") - x) ** 2)
+    assert power[-2000:].sum() / power.sum() == pytest.approx(0.9, abs=0.02)

@@ -84,13 +84,16 @@ def benchmark(
 
 def check_shapes(spec: Spec) -> None:
     """Refuse a network that does not fit a task, before any file is fetched or any step taken."""
+    import torch
+
     from bearingdx.experiment.trained import Trained, build, infer
     from bearingdx.models.custom import Estimator
 
     dataset = open_dataset(spec.data)
     states = dataset.select(spec.loads, spec.classes)
     classes = sorted({state.fault if spec.labels == "fault" else state.label for state in states})
-    network = build(spec, len(classes))
+    with torch.random.fork_rng(devices=[]):
+        network = build(spec, len(classes))
     windows = np.random.default_rng(0).standard_normal((2, spec.window))
     trained = Trained(spec, network, classes, dataset.fs)
     inputs = trained.inputs(windows, TRIAL_RPM, BEARINGS["6205"].orders)
