@@ -5,7 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from bearingdx.errors import check_choice
+from bearingdx.errors import UserError, check_choice
 
 
 def _setting(name: str) -> str:
@@ -47,9 +47,12 @@ def require_data() -> bool:
     return _is_on("REQUIRE_DATA")
 
 
-def workers() -> str:
-    """How many runs to train at once, as typed, or nothing: ``BEARINGDX_WORKERS``."""
-    return _setting("WORKERS")
+def worker_count(asked: int | None = None) -> int | None:
+    """How many runs or files to work on at once: as asked, or ``BEARINGDX_WORKERS``, if either."""
+    given = str(asked if asked is not None else _setting("WORKERS"))
+    if given and (not given.isdecimal() or int(given) < 1):
+        raise UserError(f"The number of workers must be 1 or more, not {given}.")
+    return int(given) if given else None
 
 
 def device() -> str:

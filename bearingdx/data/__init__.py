@@ -2,11 +2,12 @@
 
 from bearingdx.data.catalogue import datasets, example, open_dataset
 from bearingdx.data.dataset import Dataset, Recording, State
-from bearingdx.data.files import Signal, read
-from bearingdx.data.fleet import random_case
+from bearingdx.data.files import Signal, read, read_channels
+from bearingdx.data.fleet import TRAITS, random_case
 from bearingdx.data.simulator import Machine, simulate
 
 __all__ = [
+    "TRAITS",
     "Dataset",
     "Machine",
     "Recording",
@@ -17,5 +18,6 @@ __all__ = [
     "open_dataset",
     "random_case",
     "read",
+    "read_channels",
     "simulate",
 ]

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bearingdx.data.disturbances import Disturbance, Motion
 from bearingdx.errors import UserError, check_choice
 from bearingdx.signal.geometry import BEARINGS, Bearing, Orders
 
 Array = NDArray[np.float64]
+WANDERING_SLIP = 0.3  # added to the slip of a ball whose axis wanders freely
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,14 @@ class Machine:
         Knocks at random times, which have nothing to do with the bearing, and their own mode.
     noise
         Standard deviation of the white background noise.
+    run_up
+        A steady change of speed from the start to the end, as a share of `rpm`, which is the mean.
+    ball_wander
+        How far a flawed ball's axis wanders, from 0 to 1: its strikes then come and go, and lose
+        their rhythm, and swell twice in each turn of the cage.
+    disturbances
+        What else the machine and its logger add, in order: `Waviness`, `ShaftFault`, `Motor`,
+        `Belt`, `Clipping` and `Gaps`.
     """
 
     bearing: Bearing = BEARINGS["6205"]
@@ -55,6 +65,9 @@ class Machine:
     stray_level: float = 3.0
     stray_hz: float = 1_800.0
     noise: float = 0.1
+    run_up: float = 0.0
+    ball_wander: float = 0.0
+    disturbances: tuple[Disturbance, ...] = ()
 
 
 def simulate(
@@ -84,6 +97,7 @@ def simulate(
     t = np.arange(round(duration_s * m.fs)) / m.fs
     knots = rng.standard_normal(int(duration_s) + 2)  # the speed drifts over about a second
     speed = m.rpm / 60 * (1 + m.speed_wander * np.interp(t, np.arange(len(knots)), knots))
+    speed *= 1 + m.run_up * (t / t[-1] - 0.5)
     turns = rng.random() + np.cumsum(speed) / m.fs
 
     x = m.noise * rng.standard_normal(len(t))
@@ -102,29 +116,45 @@ def simulate(
     if knocks := rng.poisson(m.stray_per_s * duration_s):
         force = m.stray_level * rng.lognormal(0, 0.3, knocks)
         x += ring(rng.uniform(0, t[-1], knocks), force, m.stray_hz, m.damping, len(t), m.fs)
+    motion = Motion(t, turns, m.fs, _lagging(m))
+    for disturbance in m.disturbances:
+        x = disturbance.apply(x, motion, rng)
     return x.astype(np.float32)
+
+
+def _lagging(m: Machine) -> Orders:
+    """The bearing's orders, with its cage as slow as it really is."""
+    ideal = m.bearing.orders
+    cage = ideal.cage * (1 - m.cage_lag)
+    n = m.bearing.n_elements
+    return Orders(
+        inner=n * (1 - cage), outer=n * cage, ball=ideal.ball * (1 - m.cage_lag), cage=cage
+    )
 
 
 def _impacts(
     fault: str, first: float, last: float, m: Machine, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """The shaft angles, in turns, at which a flaw is struck, and how hard."""
-    ideal = m.bearing.orders
-    cage = ideal.cage * (1 - m.cage_lag)
-    order = {
-        "inner": m.bearing.n_elements * (1 - cage),
-        "outer": m.bearing.n_elements * cage,
-        "ball": ideal.ball * (1 - m.cage_lag),
-        "cage": cage,
-    }[fault]
-    gaps = 1 + m.slip * rng.standard_normal(int(1.1 * order * (last - first)) + 4)
-    at = first + (np.cumsum(gaps) - rng.random()) / order
+    cage = _lagging(m).cage
+    order = getattr(_lagging(m), fault)
+    slip = m.slip + WANDERING_SLIP * m.ball_wander if fault == "ball" else m.slip
+    gaps = 1 + slip * rng.standard_normal(int(1.1 * order * (last - first)) + 4)
+    at = first + (np.cumsum(np.abs(gaps)) - rng.random()) / order
     at = at[(at >= first) & (at < last)]
     force = rng.lognormal(0, 0.1, len(at))
     # An inner flaw passes through the load zone with the shaft, a ball's with the cage.
     if fault in ("inner", "ball"):
         angle = 2 * np.pi * (at * (1 if fault == "inner" else cage) + rng.random())
         force *= np.maximum(1 - (1 - np.cos(angle)) / (2 * m.load_zone), 0) ** 1.5
+    if fault == "ball" and m.ball_wander:
+        cage_turns = (at - first) * cage
+        spells = cage_turns / rng.uniform(1, 8)  # the axis stays for some turns of the cage
+        knots = rng.standard_normal(int(spells[-1]) + 2)
+        force *= np.exp(1.5 * m.ball_wander * np.interp(spells, np.arange(len(knots)), knots))
+        force *= 1 + m.ball_wander * rng.random() * np.cos(
+            2 * np.pi * (2 * cage_turns + rng.random())
+        )
     if fault == "ball":
         force[::2] *= 0.7  # a strike on the inner race has further to travel to the sensor
     return at, force

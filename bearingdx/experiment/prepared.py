@@ -199,12 +199,14 @@ class Prepared:
         Returns
         -------
         dict
-            The rate ``fs`` in Hz, the ``classes``, the ``seed``, and each window's ``rpm`` and
-            fault ``orders``. Where rigs are held out and no noise is added, also ``recordings``:
+            The rate ``fs`` in Hz, the ``classes``, the ``seed``, the ``rigs`` that they come from,
+            and each window's ``rpm`` and fault ``orders``.
+            Where rigs are held out and no noise is added, also ``recordings``:
             for each window, the ``(samples, fs)`` of its whole recording, with no level.
         """
         spec = self.spec
         known = {"fs": self._fs, "classes": self.classes, "seed": spec.seed}
+        known["rigs"] = sorted({recording.row["rig"] for recording, _, _ in windows.by_recording()})
         known |= windows.kinematics(np.arange(len(windows)))
         if spec.split == "rig" and spec.snr_db is None and not spec.test_snrs_db:
             whole = dict(zip(self._recordings, self._as_recorded, strict=True))

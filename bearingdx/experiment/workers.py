@@ -18,12 +18,7 @@ def count(workers: int | None = None) -> int:
     """The number of local workers: as given, or ``BEARINGDX_WORKERS``, or one per core."""
     from joblib import cpu_count
 
-    given = str(workers if workers is not None else settings.workers())
-    if not given:
-        return RUNS_PER_GPU if _has_gpu() else cpu_count()
-    if not given.isdecimal() or int(given) < 1:
-        raise UserError(f"The number of workers must be 1 or more, not {given}.")
-    return int(given)
+    return settings.worker_count(workers) or (RUNS_PER_GPU if _has_gpu() else cpu_count())
 
 
 def carry_out(jobs: Sequence[Job], workers: int | None, scheduler: str | None) -> Outcomes:

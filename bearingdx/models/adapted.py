@@ -19,7 +19,7 @@ CLASS_COUNT = ("n_classes", "num_classes", "n_class", "num_class", "classes", "n
 CLASS_COUNT_TOO = ("n_out", "out_features", "out_channel", "out_channels", "output_size")
 LENGTH = ("n_samples", "length", "input_length", "seq_len", "window", "n_times", "input_size")
 CHANNEL_COUNT = ("in_channel", "in_channels", "n_channels", "num_channels", "n_chans")
-CONTEXT = ("fs", "classes", "seed", "rpm", "orders", "recordings")
+CONTEXT = ("fs", "classes", "seed", "rigs", "rpm", "orders", "recordings")
 TRIAL_BATCH = 7
 
 

@@ -22,6 +22,8 @@ _HOMES = {
     "controls": ["Choice", "Slider"],
     "diagnosis.box": ["UploadBox"],
     "diagnosis.page": ["framed"],
+    "diagnosis.series": ["Series", "diagnose_files"],
+    "diagnosis.trend": ["Trend"],
     "diagrams": ["flow", "network"],
     "figures": ["Plots"],
     "kurtograms": ["bearing_section", "contact_sheet", "demodulation", "kurtogram_map", "outline"],

@@ -1,4 +1,4 @@
-"""Arrays in, arrays out: bearing geometry, noise, kurtograms, envelopes and diagnosis.
+"""Arrays in, arrays out: bearing geometry, noise, kurtograms, order tracking and diagnosis.
 
 Time runs along the last axis, and no function changes its input. Numba loads on the first
 kurtogram, and keeps what it compiles on disk for later processes.
@@ -16,7 +16,18 @@ kurtogram, and keeps what it compiles on disk for later processes.
    Each fault that :func:`diagnose` can name (inner, outer, ball, cage), and its part in words.
 """
 
-from bearingdx.signal.diagnosis import PARTS, Diagnosis, Evidence, Line, as_orders, diagnose
+from bearingdx.signal.diagnosis import (
+    PARTS,
+    Baseline,
+    Change,
+    Condition,
+    Diagnosis,
+    Evidence,
+    Line,
+    as_orders,
+    condition,
+    diagnose,
+)
 from bearingdx.signal.envelope import (
     Band,
     Demodulator,
@@ -25,16 +36,21 @@ from bearingdx.signal.envelope import (
     extract_band,
     prewhiten,
 )
+from bearingdx.signal.following import follow_speed
 from bearingdx.signal.geometry import BEARINGS, Bearing, Orders
 from bearingdx.signal.kurtogram import Kurtogram, averaged_kurtogram, fast_kurtogram
 from bearingdx.signal.noise import add_noise
 from bearingdx.signal.packets import dtcwpt, inverse_dtcwpt
+from bearingdx.signal.tracking import Rotation, read_tachometer, resample_by_angle
 
 __all__ = [
     "BEARINGS",
     "PARTS",
     "Band",
+    "Baseline",
     "Bearing",
+    "Change",
+    "Condition",
     "Demodulator",
     "Diagnosis",
     "EnvelopeSpectrum",
@@ -42,14 +58,19 @@ __all__ = [
     "Kurtogram",
     "Line",
     "Orders",
+    "Rotation",
     "add_noise",
     "as_orders",
     "averaged_kurtogram",
+    "condition",
     "diagnose",
     "dtcwpt",
     "envelope_spectrum",
     "extract_band",
     "fast_kurtogram",
+    "follow_speed",
     "inverse_dtcwpt",
     "prewhiten",
+    "read_tachometer",
+    "resample_by_angle",
 ]

@@ -18,6 +18,7 @@ const FORM = `
   <form class="bdx-upload" data-lm-suppress-shortcuts="true">
     <fieldset>
       <label><span>Recordings</span><input type="file" multiple></label>
+      <label><span>Baseline (optional)</span><input type="file" multiple></label>
       <button>Diagnose</button>
     </fieldset>
     <p role="status"></p>
@@ -43,12 +44,12 @@ function ask(line, request, buffers = []) {
 
 async function diagnose(line, files, fields, say) {
   say("Waiting for the kernel…");
-  await ask(line, { fields, sizes: files.map((file) => [file.name, file.size]) });
-  for (const file of files) {
+  await ask(line, { fields, sizes: files.map(([name, file]) => [name, file.size]) });
+  for (const [name, file] of files) {
     for (let start = 0; start < file.size; start += PIECE_BYTES) {
       say(`Sending ${file.name}: ${Math.round((100 * start) / file.size)}%`);
       const piece = await file.slice(start, start + PIECE_BYTES).arrayBuffer();
-      await ask(line, { piece_of: file.name }, [piece]);
+      await ask(line, { piece_of: name }, [piece]);
     }
   }
   say("Diagnosing…");
@@ -85,7 +86,8 @@ export default {
     form.addEventListener("submit", async (event) => {
       event.preventDefault();
       clear();
-      const files = [...el.querySelector("[type=file]").files];
+      const [now, sound] = [...el.querySelectorAll("[type=file]")].map((input) => [...input.files]);
+      const files = [...now.map((f) => [f.name, f]), ...sound.map((f) => [`baseline/${f.name}`, f])];
       const fields = Object.fromEntries(new FormData(form));
       inputs.disabled = true;
       try {

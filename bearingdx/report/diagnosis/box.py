@@ -17,18 +17,21 @@ from traitlets import Dict, Unicode
 from bearingdx.data.files.channel import check_size
 from bearingdx.errors import UserError
 from bearingdx.report.diagnosis.bearings import parse_bearing
-from bearingdx.report.diagnosis.page import as_page
-from bearingdx.report.diagnosis.series import Series
+from bearingdx.report.diagnosis.series import diagnose_files
+from bearingdx.signal.diagnosis.verdict import check_enough_known
 
 # Each option of the command, with its field's label and the hint in the empty field.
 FIELDS = {
-    "rpm": ("Speed (rpm)", "to within 3%"),
-    "bearing": ("Bearing", "a name, such as 6205"),
+    "rpm": ("Speed (rpm)", "to within 3%, if you know it"),
+    "bearing": ("Bearing", "a name, such as 6205 or NU 210"),
     "geometry": ("Geometry", "or N, ball, pitch: 9, 7.94, 39.04"),
     "orders": ("Orders", "or inner, outer: 5.42, 3.58"),
     "fs": ("Sample rate (Hz)", "if the file states none"),
-    "channel": ("Channel", "if the file has several"),
+    "channel": ("Channel", "if it has several: x; y, or all"),
+    "tach": ("Tachometer", "its channel, if there is one"),
+    "pulses": ("Pulses a turn", "1"),
 }
+BASELINE = "baseline/"  # before the name of a recording from when the machine was sound
 
 
 class Upload:
@@ -36,23 +39,30 @@ class Upload:
 
     def __init__(self, fields: dict[str, str], sizes: dict[str, int]) -> None:
         given = {option: text.strip() for option, text in fields.items() if text.strip()}
-        if not sizes:
+        if all(name.startswith(BASELINE) for name in sizes):
             raise UserError("Choose a file first.")
         for name, size in sizes.items():
             try:
                 check_size(size)
             except UserError as error:
                 raise UserError(f"{name}: {error}") from None
-        self.rpm = _number("rpm", given.get("rpm", ""))
-        self.fs = _number("fs", given["fs"]) if "fs" in given else None
-        self.channel = given.get("channel")
-        self.bearing = parse_bearing(
-            given.get("bearing"), given.get("geometry"), given.get("orders")
-        )
+        self.options: dict[str, Any] = {
+            name: _number(name, given[name]) for name in ("rpm", "fs", "pulses") if name in given
+        }
+        bearing = parse_bearing(given.get("bearing"), given.get("geometry"), given.get("orders"))
+        check_enough_known("rpm" in given or "tach" in given, bearing.orders)
+        channels = [name.strip() for name in given.get("channel", "").split(";") if name.strip()]
+        self.options |= {"bearing": bearing, "channels": channels, "tach": given.get("tach")}
         self.sizes = sizes
         self.folder = TemporaryDirectory()
-        self.paths = {name: Path(self.folder.name, Path(name).name) for name in sizes}
+        self.paths = {
+            name: Path(
+                self.folder.name, "sound" if name.startswith(BASELINE) else "now", Path(name).name
+            )
+            for name in sizes
+        }
         for path in self.paths.values():
+            path.parent.mkdir(exist_ok=True)
             path.touch()
 
     def add(self, name: str, piece: bytes) -> None:
@@ -66,12 +76,11 @@ class Upload:
             for name, path in self.paths.items():
                 if path.stat().st_size != self.sizes[name]:
                     raise UserError(f"{name} did not arrive whole. Press Diagnose again.")
-            paths = list(self.paths.values())
-            series = Series(paths, self.rpm, self.bearing.orders, fs=self.fs, channel=self.channel)
+            baseline = [path for name, path in self.paths.items() if name.startswith(BASELINE)]
+            paths = [path for path in self.paths.values() if path not in baseline]
+            series = diagnose_files(paths, baseline=baseline, **self.options)
         series.errors = [_in_the_forms_words(error) for error in series.errors]
-        if not series.findings:
-            raise UserError("\n".join(series.errors))
-        return as_page(series, self.bearing)
+        return series.as_page()
 
 
 class UploadBox(AnyWidget):
@@ -112,7 +121,7 @@ class UploadBox(AnyWidget):
 def _number(option: str, text: str) -> float:
     if not re.fullmatch(r"\d+(\.\d*)?", text) or float(text) == 0:
         raise UserError(f"Fill in --{option} with a positive number, in digits and with no comma.")
-    return float(text)
+    return int(text) if text.isdecimal() else float(text)
 
 
 def _in_the_forms_words(message: str) -> str:

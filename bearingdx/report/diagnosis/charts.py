@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bearingdx.signal import Diagnosis, Evidence
-from bearingdx.signal.diagnosis.families import HARMONICS
+from bearingdx.signal.diagnosis.shaft import FAULT_HARMONICS
 from bearingdx.signal.drawing import outline, round_ticks
 
 COLUMNS = 700  # about one for each pixel of a wide page
 FLOOR_COLUMNS = 60
 TURNS_SHOWN = 8
+SECONDS_SHOWN = 0.25  # if the speed is unknown
 
 
 @dataclass
@@ -46,26 +47,30 @@ class Chart:
         return round(100 * (self.top - float(value)) / (self.top - self.bottom), 1)
 
 
-def waveform(x: NDArray, fs: float, rpm: float) -> Chart:
+def waveform(x: NDArray, fs: float, rpm: float | None) -> Chart:
     """The start of a signal."""
-    start = x[: round(TURNS_SHOWN * 60 / rpm * fs)]
-    title = f"The signal, over its first {TURNS_SHOWN} turns (the file's own unit)"
-    return Chart(title, "Time (ms)", {"data": _outline(start, 1000 / fs, COLUMNS)})
+    start = x[: round((TURNS_SHOWN * 60 / rpm if rpm else SECONDS_SHOWN) * fs)]
+    span = f"{TURNS_SHOWN} turns" if rpm else f"{SECONDS_SHOWN} s"
+    title = f"The signal, over its first {span} (the file's own unit)"
+    return Chart(title, "Time (ms)", {"data": _outline(start - start.mean(), 1000 / fs, COLUMNS)})
 
 
-def spectrum(found: Diagnosis, case: Evidence) -> Chart:
+def spectrum(found: Diagnosis, case: Evidence | None) -> Chart:
     """The envelope spectrum that best shows a case; without lines, that of the whole signal."""
-    spectra = found.spectra
-    view = case.view if case.lines else spectra.whole_view
-    rules = _rules(found, case)
-    n_bins = int(1.12 * max(hz for _, hz, _ in rules) / spectra.bin_hz)
+    spectra, view = found.view_of(case)
+    rules = _rules(found, case) if case else []
+    n_bins = int(1.12 * max(hz for _, hz, _ in rules) / spectra.bin_hz) if rules else None
     percent = 100 * np.sqrt(spectra.power[view, :n_bins])
     floor = 100 * np.sqrt(spectra.floor[view, :n_bins])
     curves = {
         "data": _outline(percent, spectra.bin_hz, COLUMNS),
         "floor": _outline(floor, spectra.bin_hz, FLOOR_COLUMNS),
     }
-    dots = [(case.fault, line.hz, percent[round(line.hz / spectra.bin_hz)]) for line in case.lines]
+    dots = [
+        (case.fault, line.hz, 100 * spectra.power[view, round(line.hz / spectra.bin_hz)] ** 0.5)
+        for line in (case.lines if case else ())
+        if case and line.hz < len(percent) * spectra.bin_hz
+    ]
     band = spectra.bands[view]
     title = f"Envelope spectrum of {band.low_hz:,.0f} to {band.high_hz:,.0f} Hz"
     if spectra.whitened[view]:
@@ -75,12 +80,12 @@ def spectrum(found: Diagnosis, case: Evidence) -> Chart:
 
 def _rules(found: Diagnosis, case: Evidence) -> list[tuple[str, float, str]]:
     """The rates to mark: a case's harmonics, or without lines each fault's rate."""
-    rates = {fault: order * found.rpm / 60 for fault, order in found.orders._asdict().items()}
+    rates = {one.fault: one.expected_hz for one in found.evidence}
     if case.by_cage:
         ball = [("ball", rates["ball"], "ball"), ("ball", 2 * rates["ball"], "2×")]
         return [("cage", rates["cage"], "cage"), *ball]
     if case.lines:
-        overtones = [(case.fault, h * case.found_hz, f"{h}×") for h in HARMONICS[1:]]
+        overtones = [(case.fault, h * case.found_hz, f"{h}×") for h in FAULT_HARMONICS[1:]]
         return [(case.fault, case.found_hz, case.fault), *overtones]
     return [(fault, hz, fault) for fault, hz in rates.items()]
 

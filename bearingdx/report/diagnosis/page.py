@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from bearingdx import __version__
-from bearingdx.report.diagnosis.bearings import DescribedBearing
 from bearingdx.report.diagnosis.charts import Chart
 from bearingdx.report.diagnosis.findings import Finding
 from bearingdx.report.diagnosis.series import Series, headline
@@ -23,7 +22,7 @@ _REPORT = re.compile(
 )
 
 
-def as_page(series: Series, bearing: DescribedBearing) -> str:
+def as_page(series: Series) -> str:
     """The report: for several files a summary, charts and a table, and then the evidence."""
     from jinja2 import Environment, StrictUndefined
 
@@ -37,7 +36,7 @@ def as_page(series: Series, bearing: DescribedBearing) -> str:
         overview=_overview(series) if len(series.running) > 1 else [],
         download=_download(series) if several else "",
         detailed=_detailed(series),
-        bearing=bearing,
+        bearing=series.bearing,
         made=f"bearingdx {__version__} on {datetime.now(UTC):%Y-%m-%d}",
     )
 
@@ -81,7 +80,13 @@ def _overview(series: Series) -> list[Chart]:
     }
     rms = np.array([finding.facts["rms"] for finding in running])
     kurtosis = np.array([finding.facts["kurtosis"] for finding in running])
+    against_baseline = []
+    if series.has_baseline:
+        rise_db = np.array([finding.facts["change"]["rise_db"] or 0 for finding in running])
+        title = "Level over the baseline's, in the band that rose most (dB)"
+        against_baseline.append(Chart(title, x_name, {"data": (x, np.maximum(rise_db, 0))}))
     return [
+        *against_baseline,
         Chart("Depth of each fault's lines (%)", x_name, depths),
         Chart("RMS (the files' own unit)", x_name, {"data": (x, rms)}),
         Chart("Kurtosis (3 for Gaussian noise)", x_name, {"data": (x, kurtosis)}),
@@ -97,7 +102,9 @@ def _download(series: Series) -> str:
 
 
 def _detailed(series: Series) -> list[Finding]:
-    if len(series.findings) <= MAX_DETAILED:
+    if len(series.entries) == 1:
+        return series.findings
+    if len(series.findings) <= MAX_DETAILED or not series.running:
         return series.running
     firsts = {finding.outcome: finding for finding in reversed(series.running)}
     chosen = {*firsts.values(), series.running[-1]}

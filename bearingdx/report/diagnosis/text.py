@@ -2,7 +2,7 @@
 
 import textwrap
 
-from bearingdx.report.diagnosis.findings import Finding
+from bearingdx.report.diagnosis.findings import Finding, printable
 from bearingdx.report.diagnosis.series import Series, headline
 
 WIDTH = 88
@@ -10,25 +10,30 @@ WIDTH = 88
 
 def as_text(series: Series) -> str:
     """One file's verdict and evidence, or the summary and the table of several."""
-    return _one(series.findings[0]) if len(series.entries) == 1 else _several(series)
+    if len(series.entries) > 1:
+        return _several(series)
+    return _one(series.findings[0], series.bearing.description)
 
 
-def _one(finding: Finding) -> str:
+def _one(finding: Finding, bearing: str) -> str:
     facts = finding.facts
-    speed = "measured" if facts["rpm_measured"] else "as stated"
-    lines = [
-        f"{finding.name}: {finding.outcome}",
-        *(textwrap.fill(sentence, WIDTH) for sentence in (facts["reason"], *facts["notes"])),
-        "",
-        f"Signal: {finding.channel}, {facts['fs']:g} Hz, {facts['rpm']:.0f} rpm ({speed})",
-        "       expected Hz  found Hz  depth %  needs %  the lines are",
-    ]
+    sentences = [facts["reason"], *facts["notes"]]
+    if "alarm" in facts:
+        state = "Alarm" if facts["alarm"] else "No alarm"
+        sentences.append(f"{state} against the baseline. {facts['change']['reason']}")
+    sentences += ["", f"Signal: {finding.heard_by}, {facts['fs']:g} Hz, {finding.speed}"]
+    if not facts["orders"]:
+        sentences.append(f"Bearing: {printable(bearing)}.")
+    lines = [f"{finding.name}: {finding.outcome}", *(textwrap.fill(s, WIDTH) for s in sentences)]
+    if finding.evidence:
+        lines.append("       expected Hz  found Hz  depth %  score  needs  the lines are")
     for case in finding.evidence:
-        found = f"{'-':>9} {'-':>8} {'-':>8}"
+        expected = f"{case.expected_hz:12.1f}" if facts["orders"] else f"{'-':>12}"
+        found = f"{'-':>9} {'-':>8} {'-':>6}"
         if case.lines:
-            found = f"{case.found_hz:9.1f} {100 * case.depth:8.1f} {100 * case.depth_needed:8.1f}"
+            found = f"{case.found_hz:9.1f} {100 * case.depth:8.1f} {case.score:6.2f}"
         meaning = case.doubt or "those of a fault"
-        lines.append(f"{case.fault:<6}{case.expected_hz:12.1f} {found}  {meaning}")
+        lines.append(f"{case.fault:<6}{expected} {found} {case.score_needed:6.2f}  {meaning}")
     return "\n".join(lines)
 
 

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from bearingdx.signal.envelope import Band
 
 BLOCK_TURNS = 160  # Longer blocks would resolve no more: slip and speed drift blur the lines.
+MOST_BLOCKS = 40  # Of a longer recording, so many are spread evenly. More would add nothing.
+SURPRISING_BLOCKS = 2  # More count as this many, or length alone would make any line sure.
 BANDS = (1, 3, 7, 15, 31, 7, 7, 7)  # Per halving of the width; the narrowest cover the low end.
 CEILING = 5  # An envelope is cut off at this many medians, so stray knocks count for little.
 SILENT = 2e-5  # A floor this far below the signal's peak is that of 16-bit rounding.
@@ -25,6 +27,7 @@ class Spectra:
 
     `power` is squared modulation depth: a line of 0.25 swings the band's power by 50%.
     `tones` is the spectrum of the signal itself over its own floor, on the same bins.
+    `flatness` is near 1 for a band of noise, and near 0 for one that a few steady tones fill.
     """
 
     power: NDArray
@@ -32,6 +35,7 @@ class Spectra:
     tones: NDArray
     bands: list[Band]
     whitened: NDArray
+    flatness: NDArray
     bin_hz: float
     blocks: int
 
@@ -59,6 +63,8 @@ def band_spectra(x: NDArray, fs: float, shaft_hz: float, top_hz: float, min_hz: 
     fade = np.sin(np.pi / 2 * np.minimum(10 * _arch(n), 1)) ** 2
 
     power, tones = np.zeros((2 * sum(widths.values()), bins), np.float32), np.zeros((1, bins))
+    flatness = np.zeros(sum(widths.values()))
+    blocks = min(blocks, MOST_BLOCKS)
     for start in np.linspace(0, len(x) - n, blocks).astype(int):
         block = x[start : start + n]
         lines = fft.rfft(fade * (block - block.mean()))[:-1]
@@ -68,6 +74,7 @@ def band_spectra(x: NDArray, fs: float, shaft_hz: float, top_hz: float, min_hz: 
             lines += fft.rfft(4 * SILENT * dither)[:-1]
         both = np.stack([lines, lines / np.maximum(np.abs(lines), 1e-20)])  # plain, pre-whitened
         cuts = [sliding_window_view(both, w, 1)[:, :: w // 2][:, :k] for w, k in widths.items()]
+        flatness += np.concatenate([_flatness(cut[0]) for cut in cuts]) / blocks
         envelopes = np.concatenate([_envelopes(cut, m) for cut in cuts], axis=1).reshape(-1, m)
         power += np.abs(fft.rfft(envelopes * window, CELL * m)[:, :bins]) ** 2 / blocks
         tones += np.abs(fft.rfft(fft.irfft(lines[: m // 2], m) * window**2, CELL * m)[:bins]) ** 2
@@ -76,7 +83,9 @@ def band_spectra(x: NDArray, fs: float, shaft_hz: float, top_hz: float, min_hz: 
     span = min(max(round(shaft_hz / bin_hz), 32 * CELL), bins)
     floor, tones = _floor(power, span, blocks), tones / _floor(tones, span // 2, blocks)
     whitened = np.repeat([False, True], len(bands))
-    return Spectra(power, floor, tones[0], 2 * bands, whitened, bin_hz, blocks)
+    return Spectra(
+        power, floor, tones[0], 2 * bands, whitened, np.tile(flatness, 2), bin_hz, blocks
+    )
 
 
 def find_lines(spectra: Spectra, hidden: NDArray) -> tuple[NDArray, NDArray]:
@@ -88,9 +97,10 @@ def find_lines(spectra: Spectra, hidden: NDArray) -> tuple[NDArray, NDArray]:
     ratio = np.where(hidden, 1, spectra.power / spectra.floor)
     surprise, depth = np.zeros((2, ratio.size), np.float32)
     for cells in (1, 3, 7, 19):
-        width, draws = (cells - 1) * CELL + 1, cells * spectra.blocks
+        width = (cells - 1) * CELL + 1
+        draws = cells * min(spectra.blocks, SURPRISING_BLOCKS)
         mean = scipy.ndimage.uniform_filter1d(ratio, width) if cells > 1 else ratio
-        allowed = ~hidden & (np.arange(len(hidden)) >= (width - 1) / WIDEST)
+        allowed = ~hidden & (np.arange(ratio.shape[1]) >= (width - 1) / WIDEST)
         least = 1 + (2 * PRESENT / draws) ** 0.5 + PRESENT / draws / 2  # spares most logarithms
         at = np.flatnonzero((mean > least) & allowed)
         excess = mean.ravel()[at] - 1
@@ -104,6 +114,12 @@ def find_lines(spectra: Spectra, hidden: NDArray) -> tuple[NDArray, NDArray]:
 
 def _arch(n: int) -> NDArray:
     return np.sin(np.pi * (np.arange(n, dtype=np.float32) + 0.5) / n)
+
+
+def _flatness(cuts: NDArray) -> NDArray:
+    """The squared mean of each cut's magnitudes, over their mean square; scaled to 1 for noise."""
+    magnitudes = np.abs(cuts)
+    return 4 / np.pi * magnitudes.mean(1) ** 2 / (np.square(magnitudes).mean(1) + 1e-30)
 
 
 def _envelopes(cuts: NDArray, m: int) -> NDArray:

@@ -1,22 +1,31 @@
-"""Name the damaged part of a bearing from one recording, its speed and its geometry."""
+"""Name the damaged part of a bearing from its vibration, and its speed or geometry."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from bearingdx.errors import UserError
 from bearingdx.signal.arrays import check_rate, check_signal, normalise
-from bearingdx.signal.diagnosis.families import FAINT, Evidence, Search
-from bearingdx.signal.diagnosis.spectra import Spectra, band_spectra
+from bearingdx.signal.diagnosis import speed, wording
+from bearingdx.signal.diagnosis.bearings import known_orders
+from bearingdx.signal.diagnosis.evidence import Evidence
+from bearingdx.signal.diagnosis.explanations import Survey
+from bearingdx.signal.diagnosis.scorer import scorer_without
+from bearingdx.signal.diagnosis.search import PARTS, Search, spectra_of
+from bearingdx.signal.diagnosis.spectra import Spectra
+from bearingdx.signal.diagnosis.unknown import cases_without_geometry
 from bearingdx.signal.envelope import EnvelopeSpectrum
+from bearingdx.signal.following import follow_speed
 from bearingdx.signal.geometry import Bearing, Orders
+from bearingdx.signal.tracking import Rotation, read_tachometer
 
-PARTS = {"inner": "inner race", "outer": "outer race", "ball": "rolling element", "cage": "cage"}
-MIN_TURNS = 8  # of the shaft, to analyse at all
-TURNS_TO_CLEAR = 20  # to say "none"
+MOST_CHANNELS = 64
+# With no geometry, the spectra are made for the faster race of a large bearing, if the rate allows.
+FEWEST_ORDERS = 5
+MOST_ORDERS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,43 +36,67 @@ class Diagnosis:
     ----------
     verdict : {"inner", "outer", "ball", "cage", "none", "unclear"}
     reason : str
-        One sentence on why.
+        A sentence or two on why.
     also : tuple of str
         Further faults that hold on lines of their own.
-    rpm : float
-        The shaft speed used, in turns per minute.
+    rpm : float or None
+        The mean shaft speed, in turns per minute. None if it was neither given nor found.
     rpm_measured : bool
-        Whether it was found in the signal, and not taken as stated.
-    orders : Orders
-        The bearing's strikes per shaft turn.
+        Whether a tachometer gave it, or the shaft's own lines show it and no other speed.
+    rpm_range : (float, float) or None
+        The lowest and the highest speed, if the signal was resampled by angle.
+    channel : int
+        The row of the signal that shows the first of `evidence` best.
+    orders : Orders or None
+        The bearing's strikes per shaft turn, if they are known.
     evidence : tuple of Evidence
-        The best case for each of the four faults, the named ones first.
+        The best case for each of the four faults, the named ones first. With no geometry, only that
+        of the clearest series, if there is one.
     """
 
     verdict: str
     reason: str
-    also: tuple[str, ...]
-    rpm: float
-    rpm_measured: bool
-    orders: Orders = field(repr=False)
-    evidence: tuple[Evidence, ...] = field(repr=False)
-    spectra: Spectra = field(repr=False)
+    also: tuple[str, ...] = ()
+    rpm: float | None = None
+    rpm_measured: bool = False
+    rpm_range: tuple[float, float] | None = None
+    channel: int = 0
+    orders: Orders | None = field(default=None, repr=False)
+    evidence: tuple[Evidence, ...] = field(default=(), repr=False)
+    spectra: Sequence[Spectra] = field(default=(), repr=False)
 
-    def envelope_spectrum(self, case: Evidence) -> EnvelopeSpectrum:
+    def view_of(self, case: Evidence | None) -> tuple[Spectra, int]:
+        """The spectra of a case's channel, and the row of them that holds its lines.
+
+        Parameters
+        ----------
+        case : Evidence or None
+            One of `evidence`. Without lines, the row is that of the whole, pre-whitened signal.
+
+        Returns
+        -------
+        spectra : Spectra
+        row : int
+        """
+        spectra = self.spectra[case.channel if case else self.channel]
+        return spectra, case.family.view if case and case.lines else spectra.whole_view
+
+    def envelope_spectrum(self, case: Evidence | None = None) -> EnvelopeSpectrum:
         """The spectrum in which a case's lines were found.
 
         Parameters
         ----------
-        case : Evidence
-            One of `evidence`. If it has no lines, the band is the whole, pre-whitened signal.
+        case : Evidence, optional
+            As for `view_of`.
 
         Returns
         -------
         EnvelopeSpectrum
             Modulation depths, as shares of the band's mean power.
         """
-        depths = np.sqrt(self.spectra.power[case.view if case.lines else self.spectra.whole_view])
-        return EnvelopeSpectrum(np.arange(len(depths)) * self.spectra.bin_hz, depths)
+        spectra, view = self.view_of(case)
+        depths = np.sqrt(spectra.power[view])
+        return EnvelopeSpectrum(np.arange(len(depths)) * spectra.bin_hz, depths)
 
     def as_dict(self) -> dict[str, Any]:
         """Everything but the spectra.
@@ -73,29 +106,40 @@ class Diagnosis:
         dict
             Plain values, as ``bearingdx diagnose --json`` prints them.
         """
-        evidence = [
-            {k: v for k, v in vars(case).items() if k not in ("band", "score", "view")}
-            | {"band_hz": [case.band.low_hz, case.band.high_hz]}
-            | {"by_cage": case.by_cage, "lines": [line._asdict() for line in case.lines]}
-            for case in self.evidence
-        ]
-        plain = {k: v for k, v in vars(self).items() if k != "spectra"}
-        return plain | {"orders": self.orders._asdict(), "evidence": evidence}
+        plain = {name: value for name, value in vars(self).items() if name != "spectra"}
+        plain["orders"] = self.orders._asdict() if self.orders else None
+        return plain | {"evidence": [case.as_dict() for case in self.evidence]}
 
 
-def diagnose(x: ArrayLike, fs: float, rpm: float, bearing: Bearing | Sequence[float]) -> Diagnosis:
-    """Find which part of a bearing is damaged, without training.
+def diagnose(
+    x: ArrayLike,
+    fs: float,
+    rpm: float | None = None,
+    bearing: Bearing | Sequence[float] | str | None = None,
+    *,
+    tach: ArrayLike | Rotation | None = None,
+    pulses: int = 1,
+    never_met: str | None = None,
+) -> Diagnosis:
+    """Find which part of a bearing is damaged. It needs a speed, a tachometer or the geometry.
 
     Parameters
     ----------
-    x : array, shape (n_samples,)
-        Vibration at a steady speed, in any unit.
+    x : array, shape (n_samples,) or (n_channels, n_samples)
+        Vibration, in any unit. Several channels give one verdict.
     fs : float
         Sample rate, in Hz.
-    rpm : float
-        Shaft speed in turns per minute, to within 3%.
-    bearing : Bearing, or orders
-        The geometry, or strikes per turn: (inner, outer) or (inner, outer, ball, cage).
+    rpm : float, optional
+        The mean shaft speed in turns per minute, to within 3%. A tachometer overrules it.
+    bearing : Bearing, str, or orders; optional
+        The geometry; a name in `BEARINGS`; or strikes per turn, as (inner, outer) or (inner, outer,
+        ball, cage). Any other designation, such as "6309", fixes no rate, and counts as unknown.
+    tach : array of shape (n_samples,), or Rotation; optional
+        A tachometer's pulses, recorded beside `x`.
+    pulses : int
+        Its pulses for each turn.
+    never_met : {"cwru", "jnu", "mfpt", "ims", "hit_sm", "adi"}, optional
+        Use a scorer that was trained without this rig, to test the method on it.
 
     Returns
     -------
@@ -105,129 +149,127 @@ def diagnose(x: ArrayLike, fs: float, rpm: float, bearing: Bearing | Sequence[fl
     --------
     >>> from bearingdx.data.simulator import Machine, simulate
     >>> pump = Machine(rpm=1480)
-    >>> found = diagnose(simulate("inner", 3, pump, rng=0), pump.fs, 1500, pump.bearing)
+    >>> x = simulate("inner", 3, pump, rng=0)
+    >>> found = diagnose(x, pump.fs, bearing="6205")
     >>> found.verdict, round(found.rpm, -1)
     ('inner', 1480.0)
+    >>> diagnose(x, pump.fs, rpm=1500).verdict
+    'inner'
     """
-    x = check_signal(x)
+    channels = _checked(x)
     fs = check_rate(fs)
-    orders = as_orders(bearing)
-    if x.ndim != 1:
-        raise UserError(f"Diagnose one channel at a time; this signal's shape is {x.shape}.")
-    if not 0 < rpm < np.inf:
-        raise UserError(f"The shaft speed must be a positive number of rpm, not {rpm}.")
-    turns = len(x) / fs * rpm / 60
-    fastest_hz = max(orders) * rpm / 60
-    if turns < MIN_TURNS:
+    orders = known_orders(bearing)
+    scorer = scorer_without(never_met)
+    duration_s = channels.shape[1] / fs
+    rotation = _rotation(tach, pulses, fs, channels.shape[1])
+    rpm = rotation.mean_rpm if rotation else rpm
+    is_given = rpm is not None
+
+    if rpm is None:
+        check_enough_known(False, orders)
+        assert orders
+        wide = speed.survey_spectra(channels, fs)
+        found = speed.possible(Survey(wide).explanations(orders), orders, fs, duration_s)
+        if not found:
+            return Diagnosis("unclear", wording.NO_SPEED, orders=orders, spectra=wide)
+        rpm = 60 * found[0].shaft_hz
+    top_order = _top_order(orders, rpm, fs, duration_s)
+
+    steady = speed.steadied(channels, fs, rotation or follow_speed(channels, fs, rpm))
+    spectra = spectra_of(steady.channels, steady.fs, rpm / 60, top_order)
+    search = Search(spectra, rpm / 60, orders, scorer)
+    cases = search.cases() if orders else cases_without_geometry(search)
+    survey = Survey(spectra)
+    explanations = survey.explanations(orders) if is_given else found
+    contest = speed.Contest(survey, explanations, search.shaft_hz, is_given)
+    verdict, reason = _conclude(cases, search, contest, duration_s * rpm / 60)
+
+    is_shown = search.shaft.is_seen and contest.is_shown
+    if not is_given and verdict not in PARTS and search.stands_out(1):
+        is_shown = False  # that series may as well be a race's
+    if not is_given and not is_shown and verdict == "none":
+        verdict, reason = "unclear", wording.UNSURE_SPEED
+    if is_shown and not rotation:
+        rpm = 60 * search.shaft_hz
+    slowest, fastest = steady.change
+    named = [case.fault for case in cases if not case.doubt and verdict == cases[0].fault]
+    return Diagnosis(
+        verdict=verdict,
+        reason=reason,
+        also=tuple(named[1:]),
+        rpm=float(rpm),
+        rpm_measured=bool(rotation) or is_shown,
+        rpm_range=(slowest * rpm, fastest * rpm) if slowest < fastest else None,
+        channel=cases[0].channel if cases else 0,
+        orders=orders,
+        evidence=tuple(cases),
+        spectra=spectra,
+    )
+
+
+def check_enough_known(has_speed: bool, orders: Orders | None) -> None:
+    """Refuse to go on with neither a speed nor a geometry."""
+    if not has_speed and not orders:
         raise UserError(
-            f"{len(x) / fs:.3g} s at {rpm:g} rpm is {turns:.2g} turns of the shaft, and "
-            f"{MIN_TURNS} are needed. Check the sample rate and the speed, or record for longer."
+            "Give the shaft's speed (--rpm), a tachometer (--tach), or the bearing's geometry "
+            "(--bearing, --geometry or --orders). A designation such as 6309 fixes no rate."
         )
-    if fs < 6 * fastest_hz:
-        raise UserError(
-            f"At {rpm:g} rpm a fault strikes up to {fastest_hz:.0f} times a second, too fast for "
-            f"{fs:g} samples a second. Check both, or record at {6 * fastest_hz:.0f} Hz or more."
-        )
-    spectra = band_spectra(normalise(x)[0], fs, rpm / 60, 5.6 * fastest_hz, 3 * fastest_hz)
-    search = Search(spectra, rpm / 60, orders)
-    named, rest = _name_faults(search)
-    verdict, reason = _conclude(search, named, rest, turns)
-    also = tuple(case.fault for case in named[1:] if verdict in PARTS)
-    rpm = search.shaft * spectra.bin_hz * 60
-    return Diagnosis(verdict, reason, also, rpm, search.measured, orders, (*named, *rest), spectra)
-
-
-def as_orders(bearing: Bearing | Sequence[float]) -> Orders:
-    """A bearing's four orders, checked.
-
-    Parameters
-    ----------
-    bearing : Bearing, or orders
-        The geometry, or strikes per shaft turn: (inner, outer) or (inner, outer, ball, cage). The
-        races' two fix the cage's, and the ball's at a contact angle of zero.
-
-    Returns
-    -------
-    Orders
-        Strikes per shaft turn.
-    """
-    if isinstance(bearing, Bearing):
-        return bearing.orders
-    given = [float(order) for order in bearing]
-    if len(given) > 1 and given[0] < given[1]:
-        raise UserError("The inner race's order is the larger one. Give it first.")
-    if len(given) == 2 and given[0] > given[1] > 0:
-        ratio = (given[0] - given[1]) / sum(given)
-        given += [(1 - ratio**2) / ratio, (1 - ratio) / 2]
-    if len(given) != 4 or not (np.isfinite(given).all() and min(given[:3]) > 1 > given[3] > 0.1):
-        raise UserError(
-            f"{', '.join(map(str, bearing))} are not a bearing's orders. Give strikes per shaft "
-            "turn as INNER,OUTER or INNER,OUTER,BALL,CAGE, such as 5.42,3.58,4.71,0.40."
-        )
-    return Orders(*given)
-
-
-def counted(n: int, noun: str) -> str:
-    """A number with its noun: "1 sideband", "2 sidebands"."""
-    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"
-
-
-def _name_faults(search: Search) -> tuple[list[Evidence], list[Evidence]]:
-    """The faults that hold, clearest first, and the other cases, deepest first."""
-    named: list[Evidence] = []
-    while True:
-        done = [case.fault for case in named]
-        rest = {fault: search.best(fault) for fault in PARTS if fault not in done}
-        # The cage comes last, because a damaged ball leaves lines at the cage's rate too.
-        holding = [case for fault, case in rest.items() if fault != "cage" and not case.doubt]
-        holding = holding or [case for case in rest.values() if not case.doubt]
-        holding.sort(key=lambda case: -case.score)
-        if not holding:
-            return named, sorted(rest.values(), key=lambda case: -case.depth)
-        best, *rivals = holding
-        for rival in rivals:
-            same_rate = abs(rival.found_hz / best.found_hz - 1) < 0.005
-            if not named and same_rate and rival.score > 0.95 * best.score:
-                doubt = f"as likely from the {PARTS[best.fault]} as from the {PARTS[rival.fault]}"
-                rest |= {case.fault: replace(case, doubt=doubt) for case in (best, rival)}
-                return [], sorted(rest.values(), key=lambda case: -case.depth)
-        named.append(best)
-        search.explain(best)
 
 
 def _conclude(
-    search: Search, named: list[Evidence], rest: list[Evidence], turns: float
+    cases: list[Evidence], search: Search, contest: speed.Contest, turns: float
 ) -> tuple[str, str]:
-    case = (named + rest)[0]
-    part = PARTS[case.fault]
-    rate = f"{case.found_hz:.1f} Hz (expected: {case.expected_hz:.1f} Hz)"
-    if case.lines and (rpm := search.rival_rpm(case)):
-        return "unclear", (
-            f"Something repeats at {case.found_hz:.1f} Hz, but the shaft seems to turn at "
-            f"{rpm:.0f} rpm, far from the stated speed. Check the speed and try again."
+    if cases and not cases[0].doubt:
+        if search.orders and (rival := contest.rival(cases[0])):
+            return "unclear", wording.of_a_rival(rival, contest.is_given)
+        return cases[0].fault, wording.of_a_fault(cases[0], search)
+    rival = contest.rival()
+    if rival and rival.fault:
+        spectra = [lines.spectra for lines in search.channels]
+        if not Search(spectra, rival.shaft_hz, search.orders, search.scorer).cases()[0].doubt:
+            return "unclear", wording.of_a_rival(rival, contest.is_given)
+    return wording.without_a_fault(cases, search, turns, contest.is_given)
+
+
+def _checked(x: ArrayLike) -> NDArray:
+    x = np.asanyarray(x)
+    if x.ndim > 2 or (x.ndim == 2 and len(x) > MOST_CHANNELS):
+        raise UserError(
+            f"Give one row for each channel, and at most {MOST_CHANNELS}; this signal's shape is "
+            f"{x.shape}. If time runs down the rows, pass x.T."
         )
-    if named and case.by_cage:
-        return "ball", (
-            f"Bursts come and go with the cage, at {case.found_hz:.1f} Hz, and the strikes within "
-            f"them scatter around the rolling elements' rate of {case.expected_hz:.1f} Hz."
+    return normalise(np.atleast_2d(check_signal(x)))[0]
+
+
+def _rotation(tach: Any, pulses: int, fs: float, n_samples: int) -> Rotation | None:
+    if tach is None or isinstance(tach, Rotation):
+        return tach
+    if np.shape(tach) != (n_samples,):
+        raise UserError(
+            f"The tachometer's shape is {np.shape(tach)}, and the signal has {n_samples} samples. "
+            "For another rate, pass read_tachometer(tach, its_fs)."
         )
-    if named:
-        lines = counted(case.harmonics, "harmonic")
-        if case.sidebands:
-            lines += f" and {counted(case.sidebands, 'sideband')}"
-        return case.fault, f"Impacts repeat at the {part}'s rate, {rate}, with {lines}."
-    if case.depth > FAINT / 2:
-        doubt = case.doubt
-        if case.depth < case.depth_needed:
-            doubt += f": {case.depth:.1%} deep, where this band needs {case.depth_needed:.1%}"
-        return "unclear", f"There are lines at the {part}'s rate, {rate}, but they are {doubt}."
-    if stray_hz := search.stray_hz():
-        return "unclear", (
-            f"Something repeats at {stray_hz:.1f} Hz, which fits neither this bearing nor the "
-            "shaft. Check the speed and the geometry, and what else the machine contains."
+    return read_tachometer(tach, fs, pulses)
+
+
+def _top_order(orders: Orders | None, rpm: float, fs: float, duration_s: float) -> float:
+    """The fastest fault's order. A recording that is too short or too slow for it is refused."""
+    if not 0 < rpm < np.inf:
+        raise UserError(f"The shaft speed must be a positive number of rpm, not {rpm}.")
+    turns = duration_s * rpm / 60
+    if turns < speed.MIN_TURNS:
+        raise UserError(
+            f"{duration_s:.3g} s at {rpm:g} rpm is {turns:.2g} turns of the shaft, and "
+            f"{speed.MIN_TURNS} are needed. Check the sample rate and the speed, or record "
+            "for longer."
         )
-    if buried := [PARTS[fault] for fault in PARTS if search.is_buried(fault)]:
-        return "unclear", f"The {buried[0]}'s rate cannot be told from a strong shaft harmonic."
-    if turns < TURNS_TO_CLEAR:
-        return "unclear", f"No fault shows, but {turns:.0f} turns are too few to rule one out."
-    return "none", "No series of impacts at any of this bearing's rates stands out."
+    allowed = fs / speed.SAMPLES_A_STRIKE / (rpm / 60)
+    top_order = max(orders) if orders else min(max(allowed, FEWEST_ORDERS), MOST_ORDERS)
+    if top_order > allowed:
+        fastest_hz = top_order * rpm / 60
+        raise UserError(
+            f"At {rpm:g} rpm a fault strikes up to {fastest_hz:.0f} times a second, too fast for "
+            f"{fs:g} samples a second. Check both, or record at "
+            f"{speed.SAMPLES_A_STRIKE * fastest_hz:.0f} Hz or more."
+        )
+    return top_order
