@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from bearingdx.signal import Orders
 from bearingdx.signal.diagnosis import scorer
 from bearingdx.signal.diagnosis.families import FAINTEST
-from maintenance.scorer_examples import N_MACHINES, RIGS, Example, real, simulated
+from maintenance.scorer_examples import N_IDEAL, N_MACHINES, RIGS, Example, ideal, real, simulated
 
 MEMBERS = 3
 HIDDEN = 24
@@ -27,7 +27,8 @@ WEIGHT_DECAY = 0.03
 JITTER = 0.5  # noise on the standardised features, so that no fine detail of one rig is learnt
 REAL_SHARE = 0.4  # of the examples drawn, shared equally between the rigs
 UNSEEN = 0.05  # the chance that a damaged bearing shows nothing
-HALF_PLAIN_DEPTH = 0.25
+# A cage strikes seldom, so its power is spread over far more harmonics than are measured.
+HALF_PLAIN_DEPTHS = Orders(inner=0.25, outer=0.25, ball=0.25, cage=0.12)
 PLAINNESS_POWER = 5
 PLAIN_SHARE = 0.7  # of a depth in a view that is not whitened, where steady tones beat
 DIGITS = 3
@@ -36,6 +37,7 @@ DIGITS = 3
 def examples() -> list[Example]:
     """All of them."""
     jobs = [delayed(real)(rig) for rig in RIGS] + [delayed(simulated)(n) for n in range(N_MACHINES)]
+    jobs += [delayed(ideal)(n) for n in range(N_IDEAL)]
     return [example for some in Parallel(-1)(jobs) for example in some]
 
 
@@ -45,7 +47,7 @@ def target(example: Example) -> NDArray:
         return example.truth
     columns = dict(zip(example.names, np.moveaxis(example.features, -1, 0), strict=True))
     depths = FAINTEST * np.expm1(columns["depth"]) * np.where(columns["whitened"], 1, PLAIN_SHARE)
-    plainness = 1 - 1 / (1 + (depths.max(1) / HALF_PLAIN_DEPTH) ** PLAINNESS_POWER)
+    plainness = 1 - 1 / (1 + (depths.max(1) / np.array(HALF_PLAIN_DEPTHS)) ** PLAINNESS_POWER)
     plainness[Orders._fields.index("ball")] = 1  # it may show with no line at all
     return (example.truth * plainness).astype(np.float32)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bearingdx.data import open_dataset, simulate
 from bearingdx.data.disturbances import ShaftFault
 from bearingdx.data.fleet import TRAITS, log_uniform, random_machine, with_traits
-from bearingdx.data.simulator import Machine
+from bearingdx.data.simulator import Machine, ring
 from bearingdx.signal import Bearing, Orders, add_noise, as_orders
 from bearingdx.signal.arrays import normalise
 from bearingdx.signal.diagnosis.families import Lines, families
@@ -27,6 +27,7 @@ RIGS = {
     "adi": "adi_axes",
 }
 N_MACHINES = 3600
+N_IDEAL = 400
 STATES = [(), (), (), (), ("inner",), ("outer",), ("ball",), ("ball",), ("cage",)]
 STATES += [("inner",), ("outer",), ("inner", "outer")]
 TRAIT_CHANCE = 0.25
@@ -103,6 +104,26 @@ def _varied(machine: Machine, rng: np.random.Generator) -> Machine:
         )
         machine = replace(machine, disturbances=(blades, *machine.disturbances))
     return machine
+
+
+def ideal(number: int) -> list[Example]:
+    """Strikes with no scatter in time or force, as in a textbook. Pre-whitening erases those."""
+    rng = np.random.default_rng([number, 3])
+    machine = random_machine(rng)
+    orders = machine.bearing.orders
+    shaft_hz = machine.rpm / 60
+    fault = ("inner", "outer", "ball", None)[number % 4]
+    order = getattr(orders, fault) if fault else rng.integers(1, 6)  # or the shaft's own knocks
+    t = np.arange(int(min(log_uniform(rng, 25, 200) / shaft_hz, 4) * machine.fs)) / machine.fs
+    times = np.arange(0, t[-1], 1 / (order * shaft_hz))
+    swells_hz = shaft_hz * {"inner": 1, "ball": orders.cage}.get(fault or "", 0)
+    force = 1 + rng.uniform(0.3, 1) * np.cos(2 * np.pi * swells_hz * times)
+    x = ring(times, force, machine.resonances_hz[0], machine.damping, len(t), machine.fs)
+    x = x / x.std() + log_uniform(rng, 0.01, 3) * rng.standard_normal(len(t))
+    if not fault or rng.random() < 0.5:
+        x += log_uniform(rng, 0.2, 3) * np.sin(2 * np.pi * shaft_hz * t)
+    stated_rpm = machine.rpm * rng.uniform(0.98, 1.02)
+    return [example("", x, machine.fs, stated_rpm, orders, (fault,) if fault else ())]
 
 
 def real(rig: str) -> list[Example]:

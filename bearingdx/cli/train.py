@@ -49,7 +49,7 @@ def train(
     """Train one model and score it, or find its stored record."""
     from bearingdx.data import open_dataset
     from bearingdx.data.catalogue import is_built_in
-    from bearingdx.experiment import load_model, plan, preset, run
+    from bearingdx.experiment import load_model, plan, preset, run, save_model
     from bearingdx.models.adapter import named_model
     from bearingdx.scores import SCORES
 
@@ -88,7 +88,7 @@ def train(
     runs = run(spec, retrain=retrain, train_missing=True, scheduler=scheduler)
     record = runs["record"][0]
     if save:
-        write_whole(save, load_model(runs).to_bytes())
+        save_model(runs, save)
     if onnx:
         write_whole(onnx, to_onnx(load_model(runs)))
     shown = list(SCORES) if "confusion" in runs else ["snr_out_db"]

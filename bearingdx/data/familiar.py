@@ -16,12 +16,12 @@ FRAME = 8192
 SHORTEST_FRAME = 256
 MOST_FRAMES = 16
 RHYTHM_EDGES = np.geomspace(1 / 1024, 1 / 16, 31)  # as shares of the sample rate
-RHYTHM_WEIGHT = 1.0
-MOST_EXAMPLES = 24  # kept of each class
+CEILING = 4  # an envelope is cut off at this many medians, so that a stray knock counts for little
+MOST_EXAMPLES = 24  # recordings of each class; each gives two examples
 # A recording is familiar within the wider of two distances from an example of its class.
-SPREADS = 1.5  # times that within which the class's own examples have a neighbour
-SHARE_OF_GAP = 0.5  # of the usual distance from one class to the nearest other
-LEAST_DB = 2.0
+SPREADS = 1.5  # times the usual one from a recording of the class to the nearest other
+SHARE_OF_GAP = 0.65  # of the usual distance from one class to the nearest other
+NOISE_DB = 0.8  # what chance adds to the distance of a recording one frame long
 
 
 def describe(x: NDArray) -> NDArray:
@@ -38,14 +38,15 @@ def describe(x: NDArray) -> NDArray:
     spectrum = 10 * np.log10(np.median(bands, 0) + 1e-9 * length**2)
 
     lines = fft.rfft(frames)
-    lines[:, : length // 32] = 0  # the shaft's tones would drown the impacts
-    envelopes = np.abs(fft.ifft(lines, length))
-    envelopes = envelopes / (envelopes.mean(1, keepdims=True) + 1e-300) - 1
+    white = lines / (np.abs(lines) + 1e-300)  # or steady tones would drown the impacts
+    envelopes = np.abs(fft.ifft(white, length))
+    envelopes = np.minimum(envelopes / (np.median(envelopes, 1, keepdims=True) + 1e-300), CEILING)
+    envelopes -= envelopes.mean(1, keepdims=True)
     swings = (np.abs(fft.rfft(envelopes * taper, FRAME)) ** 2).mean(0) / length**2
     edges = np.rint(RHYTHM_EDGES * FRAME).astype(int)
     sums = np.add.reduceat(swings, edges)[:-1] * length / FRAME
     rhythm = 10 * np.log10(np.convolve(sums, [0.25, 0.5, 0.25], "same") + 1e-4)
-    return np.r_[spectrum - spectrum.mean(), RHYTHM_WEIGHT * rhythm]
+    return np.r_[spectrum - spectrum.mean(), rhythm]
 
 
 def distances(a: NDArray, b: NDArray) -> NDArray:
@@ -63,29 +64,31 @@ class Familiar(NamedTuple):
     def of(cls, pieces: Mapping[str, Sequence[NDArray]]) -> "Familiar":
         """From each class's training signals."""
         examples = {}
+        wavering = {}
         for name, signals in pieces.items():
-            if len(signals) == 1:
-                signals = np.array_split(signals[0], 2)
             chosen = np.unique(np.linspace(0, len(signals) - 1, MOST_EXAMPLES).astype(int))
-            examples[name] = np.array([describe(signals[i]) for i in chosen]).round(1)
-        gaps = [
-            min(
-                np.median(distances(own, other).min(1))
-                for other in examples.values()
-                if other is not own
-            )
-            for own in examples.values()
-        ]
-        least = max(SHARE_OF_GAP * np.median(gaps), LEAST_DB)
-        limits = {}
+            halves = [[describe(half) for half in np.array_split(signals[i], 2)] for i in chosen]
+            first, second = np.round(halves, 1).swapaxes(0, 1)
+            examples[name] = np.concatenate([first, second])
+            apart = distances(first, second)
+            if len(chosen) > 1:  # a new recording differs as much as two of these do
+                np.fill_diagonal(apart, np.inf)
+            wavering[name] = np.median(apart.min(1))
+        gaps = []
         for name, own in examples.items():
-            neighbours = np.sort(distances(own, own), axis=1)[:, 1]
-            limits[name] = round(float(max(SPREADS * np.quantile(neighbours, 0.75), least)), 2)
+            others = np.concatenate([rows for other, rows in examples.items() if other != name])
+            gaps.append(np.median(distances(own, others).min(1)))
+        usual = SHARE_OF_GAP * np.median(gaps)
+        limits = {name: round(float(max(usual, SPREADS * wavering[name])), 2) for name in examples}
         return cls(examples, limits)
 
     def distance_db(self, x: NDArray, name: str) -> float:
         """How far a recording is from the nearest example of a class."""
         return float(distances(describe(x)[None], self.examples[name]).min())
+
+    def limit_db(self, name: str, n_samples: int) -> float:
+        """The distance allowed. A short recording is described less exactly, so it gets more."""
+        return float(np.hypot(self.limits_db[name], NOISE_DB * (FRAME / n_samples) ** 0.5))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, for a model's file."""

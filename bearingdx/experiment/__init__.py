@@ -20,6 +20,7 @@ from bearingdx.experiment.task import Task
 from bearingdx.scores import scores
 
 if TYPE_CHECKING:
+    from bearingdx.experiment.applying import predict_file, save_model
     from bearingdx.experiment.board.benchmark import benchmark
     from bearingdx.experiment.board.board import Board
     from bearingdx.experiment.board.entrants import RIVALS, Entrant, entrant
@@ -49,15 +50,18 @@ __all__ = [
     "grid",
     "load_model",
     "plan",
+    "predict_file",
     "predictions",
     "prepare",
     "preset",
     "rows_of",
     "run",
+    "save_model",
     "scores",
     "to_onnx",
 ]
 _LOADED_ON_USE = {
+    "applying": ["predict_file", "save_model"],
     "board.benchmark": ["benchmark"],
     "board.board": ["Board"],
     "board.entrants": ["RIVALS", "Entrant", "entrant"],

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -79,6 +80,8 @@ class Trained:
     scale : (float, float)
         The offset and divisor of "global" scaling.
     denoiser : Network or None
+    familiar : dict or None
+        What its training recordings were like. `save_model` adds it, for `predict_file`.
     """
 
     spec: Spec
@@ -87,6 +90,7 @@ class Trained:
     fs: float
     scale: tuple[float, float] = (0.0, 1.0)
     denoiser: Network | None = None
+    familiar: dict[str, Any] | None = None
 
     def finish(self, x: Batch, known: Kinematics) -> Batch:
         """Scaled windows, through the denoiser and the feature step, if there are any.
@@ -172,8 +176,11 @@ class Trained:
         parts = self.parts()
         tensors = {k: v.detach().cpu().contiguous().clone() for k, v in parts.state_dict().items()}
         tensors |= {name: tensors[name].half() for name, _ in parts.named_parameters()}
-        about = {"spec": self.spec.to_dict(), "classes": self.classes}
-        return weights.to_bytes(tensors, about | {"fs": self.fs, "scale": self.scale})
+        about: dict[str, Any] = {"spec": self.spec.to_dict(), "classes": self.classes}
+        about |= {"fs": self.fs, "scale": self.scale}
+        if self.familiar:
+            about["familiar"] = self.familiar
+        return weights.to_bytes(tensors, about)
 
     @classmethod
     def from_bytes(cls, content: bytes, spec: Spec | None = None, name: str = "") -> "Trained":
@@ -198,6 +205,7 @@ class Trained:
                 model = build(spec, n_classes)
                 denoiser = build(spec.pretrained, n_classes) if spec.pretrained else None
             trained = cls(spec, model, about["classes"], about["fs"], about["scale"], denoiser)
+            trained.familiar = about.get("familiar")
             if about["format"] == 1:
                 weights.check_unsummed(tensors, trained.parts())
             trained.parts().eval().load_state_dict(tensors)

@@ -46,6 +46,8 @@ def _attempt(position: int, job: Job, is_elsewhere: bool) -> tuple[int, Any]:
 def _here(jobs: Sequence[Job], size: int) -> Outcomes:
     from joblib import Parallel, delayed
 
+    # joblib replaces a worker that has grown, between two jobs. No run is lost by that.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     backend = "threading" if size == 1 else "loky"
     options = {"batch_size": 1, "pre_dispatch": "n_jobs", "max_nbytes": None}
     parallel = Parallel(size, backend, return_as="generator_unordered", **options)

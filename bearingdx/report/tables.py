@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bearingdx.errors import check_choice
-from bearingdx.experiment.statistics.intervals import NEEDED_COLUMNS, estimate, number
+from bearingdx.experiment.statistics.intervals import NEEDED_COLUMNS, Estimate, estimate, number
 from bearingdx.experiment.statistics.selection import groups, matches
 from bearingdx.report import tags
 from bearingdx.report.claims import UNMEASURED, Claim
@@ -57,7 +57,7 @@ def pivot(
     columns = _columns(runs, layout, style)
     values_last = sorted((c for c in claims if not c.versus), key=lambda claim: claim.is_value)
     homes = {(c.metric, matches(runs, c.where).tobytes()): c for c in values_last}
-    slim = runs.filter(list({*layout.metrics, *layout.extra, *NEEDED_COLUMNS}))
+    slim = runs.filter(list({*layout.metrics, *layout.extra, *NEEDED_COLUMNS, "low", "high"}))
 
     lines, cells, placed = [], [], []
     above = None
@@ -67,7 +67,7 @@ def pivot(
         above = names[0]
         for column in columns:
             mask = in_row & column.mask
-            ours = estimate(slim[mask], column.metric) if mask.any() else UNMEASURED
+            ours = _cell(slim[mask], column.metric)
             cell = place | column.place | {"metric": column.metric, "ours": ours.mean}
             cell |= {"low": ours.low, "high": ours.high, "repeats": ours.n}
             html = tags.value(ours, column.metric)
@@ -83,6 +83,13 @@ def pivot(
     mostly_intervals = (tidy["low"] < tidy["high"]).mean() > 0.5
     is_roomy = mostly_intervals and len(columns) + len(layout.rows) <= MOST_ROOMY_COLUMNS
     return _wrap(_head(columns, layout, style), lines, "roomy" if is_roomy else ""), tidy, placed
+
+
+def _cell(rows: pd.DataFrame, metric: str) -> Estimate:
+    """A row of the benchmark's scores brings its own interval."""
+    if metric == "score" and len(rows) == 1 and {"low", "high"} <= set(rows.columns):
+        return Estimate(*rows[["score", "low", "high"]].iloc[0])
+    return estimate(rows, metric) if len(rows) else UNMEASURED
 
 
 def _columns(runs: pd.DataFrame, layout: Layout, style: Style) -> list[Column]:

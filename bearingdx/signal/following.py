@@ -27,14 +27,15 @@ FLOOR_CELLS = 24
 NOISE_PEAK = 3  # powers over the floor up to this are taken for noise
 ROUNDS = 3
 SMOOTHING_FRAMES = 9
-LEAST_GAIN = 1.15  # in the frames' agreement, over that at a steady speed
-LEAST_CHANGE = 0.008
+LEAST_AGREEMENT = 0.2  # frames of mere noise can be slid to less than half of this
+LEAST_GAIN = 0.08  # in that agreement, over the one at a steady speed
+LEAST_CHANGE = 0.03  # a bearing's slip moves its lines by less, while the shaft keeps its speed
 
 
 def follow_speed(x: ArrayLike, fs: float, rpm: float) -> Rotation:
     """The shaft's angle over time, from the way that the signal's lines move.
 
-    It follows a change of up to 30% each way, and of up to 6% in six turns. It finds only how the
+    It follows a change from 3% up to 30% each way, and of up to 6% in six turns. It finds only how the
     speed changes: the mean is taken from `rpm`.
 
     Parameters
@@ -67,7 +68,8 @@ def follow_speed(x: ArrayLike, fs: float, rpm: float) -> Rotation:
     shifts = _align(picture)
     if np.ptp(shifts) * STEP < LEAST_CHANGE:
         return steady
-    if not _agreement(picture, shifts) > LEAST_GAIN * _agreement(picture, 0 * shifts):
+    needed = max(LEAST_AGREEMENT, _agreement(picture, 0 * shifts) + LEAST_GAIN)
+    if not _agreement(picture, shifts) > needed:
         return steady
     smooth = scipy.signal.savgol_filter(STEP * shifts, min(SMOOTHING_FRAMES, len(shifts)), 2)
     times_s = np.linspace(0, duration_s, 4 * len(starts))
@@ -123,10 +125,11 @@ def _slid(picture: NDArray, shifts: NDArray) -> NDArray:
 
 
 def _agreement(picture: NDArray, shifts: NDArray) -> float:
-    """The sum of the products of each frame with each that shares no sample with it."""
+    """The mean correlation between frames that share no sample."""
     slid = _slid(picture, shifts).reshape(len(picture), -1)
     slid = slid - slid.mean()
-    return float(np.triu(slid @ slid.T, 2).sum())
+    products = slid @ slid.T
+    return float(products[np.triu_indices(len(slid), 2)].mean() / (products.diagonal().mean() or 1))
 
 
 def _align(picture: NDArray) -> NDArray:

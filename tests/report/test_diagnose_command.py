@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from datetime import datetime
+from html import unescape
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
@@ -16,8 +17,10 @@ from hypothesis import strategies as st
 from scipy.io import wavfile
 from typer.testing import CliRunner
 
+from bearingdx import report
 from bearingdx.cli import app
 from bearingdx.data import Machine, simulate
+from bearingdx.data.simulator import ring
 from bearingdx.errors import UserError
 from bearingdx.report.diagnosis.dates import read_date
 from bearingdx.settings import book_root
@@ -87,16 +90,16 @@ def test_each_way_to_describe_a_bearing(pump, bearing):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ([], "one way"),
+        (["--pulses", "2"], "Name its channel with --tach"),
         (["--bearing", "6205", "--orders", "5,4"], "one way"),
-        (["--bearing", "6206"], "--geometry"),
+        (["--bearing", "62x"], "--geometry"),
         (["--geometry", "9;8;39"], "commas"),
         (["--geometry", "9,8"], "N,BALL,PITCH"),
         (["--geometry", "9,39,8"], "smaller than the pitch"),
         (["--orders", "nan,3"], "per shaft turn"),
         (["--bearing", "6205", "--report", "no/such/folder.html"], "does not exist"),
         (["--bearing", "6205", "--report", "report.csv"], "ending in .html"),
-        (["--bearing", "6205", "--channel", "0", "--channel", "1"], "once for each"),
+        (["--baseline", "missing.wav"], "The baseline cannot be used"),
         (["--geometry", "6205"], "use --bearing"),
     ],
 )
@@ -132,11 +135,11 @@ def test_several_files_give_a_dated_trend_and_survive_a_bad_one(tmp_path):
     late = save(tmp_path / "a 2025-03-09.csv", "inner", clip=0.4)
     early = save(tmp_path / "b 2025-03-01.csv", ())
     (tmp_path / "bad.csv").write_text("no numbers")
-    files, report = [late, tmp_path / "bad.csv", early], tmp_path / "r.html"
-    result = diagnose(*files, *RIG, "--json", "--report", report)
+    files, page = [late, tmp_path / "bad.csv", early], tmp_path / "r.html"
+    result = diagnose(*files, *RIG, "--json", "--report", page)
     assert result.exit_code == 1
     assert [entry.get("verdict") for entry in json.loads(result.stdout)] == ["inner", None, "none"]
-    text = Page(report).text
+    text = Page(page).text
     assert "Inner race: 1 of 2 recordings (a 2025-03-09.csv)" in text
     assert all(words in text for words in ("Days, from the dates", "clipped", "bad.csv"))
     assert re.search(r"03-01.csv +acc +none", diagnose(late, early, *RIG).stdout)
@@ -254,15 +257,15 @@ def test_the_report_shows_the_thresholds_and_reads_well(tmp_path):
     noise = np.random.default_rng(0).standard_normal(48_000)
     outer_hz = Machine().bearing.frequencies_hz(1760).outer
     passing = np.cos(2 * np.pi * outer_hz * np.arange(48_000) / 12_000)
-    (file,) = record(tmp_path, {"sound.wav": noise * np.sqrt(1 + 0.08 * passing)})
+    (file,) = record(tmp_path, {"sound.wav": noise * np.sqrt(1 + 0.3 * passing)})
     found = json.loads(diagnose(file, *RIG, "--json", "--report", tmp_path / "r.html").stdout)
     case = found["evidence"][0]
     text = Page(tmp_path / "r.html").text
-    assert case["doubt"].startswith("too shallow")
-    assert f"{100 * case['depth']:.1f} (needs {100 * case['depth_needed']:.1f})" in text
-    assert f"this band needs {case['depth_needed']:.1%}" in text
+    assert case["lines"]
+    assert case["score"] < case["score_needed"]
+    assert f"{case['score']:.2f} (needs {case['score_needed']:.2f})" in text
     assert not re.search(r"(?i)channel:? (channel|column)", text + diagnose(file, *RIG).stdout)
-    assert found["kurtosis"] == pytest.approx(3, abs=0.1)
+    assert found["kurtosis"] == pytest.approx(3 * (1 + 0.3**2 / 2), abs=0.1)
     glossary = (book_root() / "book/manual/glossary.md").read_text("utf-8")
     assert "3 for Gaussian noise" in text
     assert "3 for Gaussian noise" in " ".join(glossary.split())
@@ -272,8 +275,8 @@ def test_a_report_replaces_only_a_report(pump, tmp_path):
     page = tmp_path / "r.html"
     for _ in range(2):
         assert diagnose(pump, *RIG, "--report", page).exit_code == 0
-    report = page.read_text("utf-8")
-    for mine in ("<p>My notes</p>", f"{report}<p>My notes</p>", ""):
+    ours = page.read_text("utf-8")
+    for mine in ("<p>My notes</p>", f"{ours}<p>My notes</p>", ""):
         page.write_text(mine, "utf-8")
         assert "did not write it" in str(diagnose(pump, *RIG, "--report", page).exception)
         assert page.read_text("utf-8") == mine
@@ -325,3 +328,96 @@ def test_a_year_last_date_is_never_read_with_its_time_as_month_and_day(order):
         pattern = f"{start}{order.replace('-', mark)}{gap}%H{mark}%M.wav"
         name = datetime(2004, 2, 12, 10, 30).strftime(pattern)
         assert read_date(name) is None, name
+
+
+def run_up_with_tachometer(folder):
+    """A speed that doubles, three pulses a turn, and two sensors of which one hears the fault."""
+    t = np.arange(48_000) / 12_000
+    turns = 15 * t + 15 * t**2 / 8
+    strikes = np.interp(np.arange(1, turns[-1] * 3.585) / 3.585, turns, t)
+    rng = np.random.default_rng(0)
+    far, near = 0.1 * rng.standard_normal((2, len(t)))
+    near += ring(strikes, rng.lognormal(0, 0.1, len(strikes)), 3000, 0.04, len(t), 12_000)
+    table = np.c_[t, far, 5.0 * ((3 * turns) % 1 < 0.2), near]
+    np.savetxt(folder / "run.csv", table, "%.7f", ",", header="time,far,pulse,near", comments="")
+    return folder / "run.csv"
+
+
+@pytest.mark.parametrize("channels", [["all"], ["far", "near"], ["near", "near"]])
+@pytest.mark.parametrize("bearing", [[], ["--bearing", "6205"], ["--bearing", "nu 210"]])
+def test_a_tachometer_and_several_channels_give_one_verdict(tmp_path, channels, bearing):
+    options = [word for name in channels for word in ("--channel", name)]
+    options += ["--tach", "pulse", "--pulses", 3, "--json", "--report", tmp_path / "r.html"]
+    found = json.loads(diagnose(run_up_with_tachometer(tmp_path), *options, *bearing).stdout)
+    assert (found["verdict"], found["channel"], found["rpm_measured"]) == ("outer", "near", True)
+    assert "pulse" not in found["channels"]
+    assert found["rpm_range"] == pytest.approx([900, 1800], rel=0.03)
+    assert "Damaged outer race" in Page(tmp_path / "r.html").text
+
+
+def test_a_wrong_number_of_pulses_names_no_other_part(tmp_path):
+    options = ["--tach", "pulse", "--pulses", 2, "--channel", "near", "--bearing", "6205", "--json"]
+    found = json.loads(diagnose(run_up_with_tachometer(tmp_path), *options, "--rpm", 1350).stdout)
+    assert found["verdict"] == "unclear"
+    assert "Check its pulses" in found["notes"][0]
+
+
+def test_a_file_that_shows_no_speed_still_gets_a_report(tmp_path):
+    noise = np.random.default_rng(1).standard_normal(24_000)
+    files = record(tmp_path, {"a.wav": noise, "b.wav": "outer"})
+    for some in (files[:1], files):
+        result = diagnose(*some, "--bearing", "6205", "--report", tmp_path / "r.html")
+        assert result.exit_code == 0, result.exception
+    assert result.stdout.startswith("Damaged outer race")
+
+
+def test_a_baseline_says_what_has_changed_and_since_when(tmp_path):
+    def day(number, faults=(), gain=1, **changes):
+        return gain * simulate(dict(faults), 2, Machine(**changes), rng=number)
+
+    sound = record(tmp_path, {f"sound{k}.wav": day(k) for k in range(2)})
+    days = [day(2), day(3, shaft_levels=(0.5, 0.02)), day(4, noise=0.3), day(5)]
+    days += [day(6 + k, {"outer": 1.5**k}) for k in range(3)]
+    days += [day(9, gain=1e-3, shaft_levels=())]
+    files = record(tmp_path, {f"2026-01-0{k + 1}.wav": x for k, x in enumerate(days)})
+    series = report.diagnose_files(reversed(files), 1750, "6205", baseline=sound)
+    entries = series.entries[::-1]
+    causes = [None, "shaft", "unknown", None, "bearing", "bearing", "bearing", None]
+    assert [entry["change"]["cause"] for entry in entries] == causes
+    assert [entry["alarm"] for entry in entries] == [cause is not None for cause in causes]
+    assert [entry["stopped"] for entry in entries] == [False] * 7 + [True]
+    assert series.trend[:3] == ("2026-01-05", 3, "rising")
+    assert series.trend.slope_db == pytest.approx(20 * np.log10(1.5), abs=0.7)
+    assert "every one since 2026-01-05. The change is the bearing's." in unescape(series.as_page())
+
+    options = [*RIG, "--baseline", sound[0], "--report", tmp_path / "r.html"]
+    assert "Alarm against the baseline" in diagnose(files[1], *options).stdout
+    assert diagnose(files[-1], *options).stdout.startswith("2026-01-08.wav: stopped")
+    assert json.loads(diagnose(files[0], *options, "--json").stdout)["alarm"] is False
+
+
+def test_levels_at_another_speed_or_rate_are_not_compared(tmp_path):
+    slow = simulate((), 2, Machine(rpm=900), rng=0)
+    sound, faster = record(tmp_path, {"a.wav": slow, "b.wav": 4 * simulate((), 2, rng=1)})
+    wavfile.write(tmp_path / "c.wav", 24_000, slow)
+    series = report.diagnose_files([faster, tmp_path / "c.wav"], bearing="6205", baseline=sound)
+    assert series.entries[0]["alarm"] is False
+    assert "has this speed" in series.entries[0]["change"]["reason"]
+    assert "Record both in the same way" in series.entries[1]["error"]
+
+
+def test_ims_against_its_first_day(real_data):
+    files = sorted((real_data / "ims").glob("2004.*"))
+    first_day = [file for file in files if file.name < "2004.02.13"]
+    series = report.diagnose_files(files, 2000, "IMS", fs=20_480, channels=0, baseline=first_day)
+    expected = ["2004.02.16.05" < file.name < "2004.02.19" for file in files]
+    assert [entry["alarm"] for entry in series.entries] == expected
+    assert (series.trend.onset, series.trend.direction) == ("2004-02-16 05:02:39", "rising")
+
+
+def test_many_files_give_the_same_on_workers(tmp_path, monkeypatch):
+    files = record(tmp_path, {f"{k}.wav": [(), "inner"][k % 2] for k in range(24)})
+    monkeypatch.setenv("BEARINGDX_WORKERS", "2")
+    entries = report.diagnose_files([*files, tmp_path / "lost.wav"], 1750, "6205").entries
+    assert entries[:2] == report.diagnose_files(files[:2], 1750, "6205").entries
+    assert entries[-1]["error"] == "lost.wav: no such file."

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bearingdx.signal.diagnosis.families import CLEAR, SIDEBANDS, SURE, Family
 from bearingdx.signal.envelope import Band
 
-SCORE_NEEDED = 0.75  # to name a fault
+SCORE_NEEDED = 0.6  # to name a fault
 SCORE_TO_CLEAR = 0.3  # below this for every fault, there is "none"
 TOO_LOW = "not enough like a fault's"
 MAINS_HZ = (100, 120)  # twice the supply's frequency
@@ -66,6 +66,8 @@ class Evidence:
         Empty if nothing rises above the noise.
     by_cage : bool
         Whether a ball is known only from its bursts: `found_hz` and `lines` are then the cage's.
+    family : Family
+        Where the lines lie in the spectra; its ``features()`` are what the scorer was told.
     """
 
     fault: str
@@ -93,7 +95,13 @@ class Evidence:
         return len(self.lines) - self.harmonics
 
     def as_dict(self) -> dict[str, Any]:
-        """Plain values, for JSON."""
+        """Everything but `family`.
+
+        Returns
+        -------
+        dict
+            Plain values, for JSON.
+        """
         plain = {
             name: value for name, value in vars(self).items() if name not in ("band", "family")
         }

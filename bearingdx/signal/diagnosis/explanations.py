@@ -25,12 +25,13 @@ PLAIN_WEIGHT = 0.3  # of a plain view against a whitened one, as steady tones be
 PEAK_WIDTH = 0.006  # of its frequency
 MATCH_WIDTH = 0.002
 SPEEDS_TRIED = 51
-BY_CHANCE = 0.15  # the quantile, over those speeds, of the credit that any speed would get
+# Factors that make a rate wrong. What is explained even so is explained by chance.
+WRONG_BY = np.array([0.72, 0.79, 0.86, 0.92, 1.08, 1.16, 1.23, 1.31])
 # The credit for a line: by the shaft's harmonic, and by a sideband's distance from its carrier.
 SHAFT_CREDIT = np.array([0, 1, 1, 0.7, 0.5, 0.4, 0.3, 0.2, 0.2, 0.1, 0.1, 0])
 SIDEBAND_CREDIT = {"inner": (1, 1, 1, 0.5), "outer": (1, 0.5), "ball": (1, 1, 0.5)}
 FAMILY_HARMONICS = np.arange(1, 9)
-# An inner race or a ball with no sidebands is an unlikely reading, so those must earn their keep.
+# A bare series is likeliest an outer race's, so any other fault must explain this much more.
 SIDEBAND_COST = 0.8
 FIRST_TONE_OF_A_FAULT = 0.5  # its credit: a fault seldom hums at its rate, as a shaft does
 SILENT_SHAFT = 0.6  # the credit for a series, as that of a shaft which has no tone
@@ -78,6 +79,7 @@ class Survey:
             for hz in tallest[:LEADING_OF_CAGE]:  # a ball may show only by the cage's lines
                 rates = [hz / k / orders.cage * orders.ball for k in (1, 2)]
                 found += [self._as_a_fault("ball", rate, orders) for rate in rates]
+                found.append(self._as_a_fault("cage", hz, orders))
         return sorted(found, key=lambda one: -one.weight)
 
     def _sharpened(self, hz: float) -> float:
@@ -117,22 +119,26 @@ class Survey:
 
     def _as_a_fault(self, fault: str, hz: float, orders: Orders) -> Explanation:
         """The best of the speeds at which this fault strikes at `hz`."""
-        speeds = hz / getattr(orders, fault) * np.linspace(1 - SLIP, 1 + SLIP, SPEEDS_TRIED)
+        factors = np.r_[np.linspace(1 - SLIP, 1 + SLIP, SPEEDS_TRIED), WRONG_BY]
+        speeds = hz / getattr(orders, fault) * factors
         own_lines, own_tones = self._series(hz)
         lines, tones = self._harmonics(speeds)
+        cost = 0 if fault == "outer" else SIDEBAND_COST
         if fault == "ball":  # its sidebands are the cage's, so they say nothing of the shaft
-            cage = np.array([hz * orders.cage / orders.ball])
-            own_lines = np.maximum(own_lines, self._sidebands(fault, hz, cage)[0])
-        else:
+            spacings = hz * orders.cage / orders.ball * np.r_[1, WRONG_BY]
+            right, *wrong = np.maximum(own_lines, self._sidebands(fault, hz, spacings))
+            cost += np.median((wrong - own_lines) @ self.lines.weights)  # what chance would give
+            own_lines = right
+        elif fault != "cage":
             lines = np.maximum(lines, self._sidebands(fault, hz, speeds))
         of_shaft = np.maximum(lines - own_lines, 0) @ self.lines.weights
         of_shaft += np.maximum(tones - own_tones, 0) @ self.tones.weights
         own_tones = own_tones * np.where(self.tones.hz < 1.5 * hz, FIRST_TONE_OF_A_FAULT, 1)
         of_fault = own_lines @ self.lines.weights + own_tones @ self.tones.weights
-        of_shaft -= np.quantile(of_shaft, BY_CHANCE)
+        of_shaft = np.maximum(of_shaft[:SPEEDS_TRIED] - np.median(of_shaft[SPEEDS_TRIED:]), 0)
         ties = np.flatnonzero(of_shaft == of_shaft.max())
         best = ties[len(ties) // 2]
-        weight = of_shaft[best] + of_fault - (0 if fault == "outer" else SIDEBAND_COST)
+        weight = of_shaft[best] + of_fault - cost
         explained = self.lines.hz[np.maximum(lines[best], own_lines) > 0]
         return Explanation(
             float(speeds[best]), fault, float(weight), float(of_shaft[best]), explained

@@ -17,7 +17,7 @@ from bearingdx.errors import UserError, check_choice
 
 WEIGHTS = Path(__file__).with_name("scorer.json")
 # Stored results are keyed by the code that made them, so the code names its weights.
-WEIGHTS_SHA256 = "6d0ff94349ddae69f67a9a7fc40e15ff19b7c042c93f209ddb2e620ef712ac90"
+WEIGHTS_SHA256 = "31d969e9b2a0bf8e28dbd9028aaeedae3f2e4d5561b6428f326ecab04a095d0e"
 
 
 class Scorer(NamedTuple):

@@ -17,10 +17,11 @@ PARTS = {"inner": "inner race", "outer": "outer race", "ball": "rolling element"
 REACH = 5.6  # of the spectra, in multiples of the fastest fault's rate: five harmonics, and slack
 NARROWEST = 3  # a band, likewise
 DEEP = 0.25  # a line that nothing explains is worth a word from this depth
+BEATING = 0.8  # and from this in a plain band, where steady tones beat against each other
 SLOWEST_CAGE = 0.3  # in orders
 SAME_RATE = 0.005
 LEAD_NEEDED = 1.0  # in log odds, of one fault over another at the same rate
-OWN_HARMONICS = 3  # that a second fault needs apart from the first one's lines
+OWN_HARMONICS = 2  # that a second fault needs apart from the first one's lines
 
 
 def spectra_of(channels: NDArray, fs: float, shaft_hz: float, top_order: float) -> list[Spectra]:
@@ -109,7 +110,8 @@ class Search:
             least = np.maximum.reduce(
                 [SURE * spectra.floor[:, at[1]], below * (harmonic > 1), above]
             )
-            if ((line > least).all(1) & (line[:, 0] > DEEP**2) & spectra.whitened).any():
+            is_deep = line[:, 0] > np.where(spectra.whitened, DEEP, BEATING) ** 2
+            if ((line > least).all(1) & is_deep).any():
                 return True
         return False
 
@@ -138,6 +140,7 @@ def _beside(first: Evidence, other: Evidence) -> Evidence:
     harmonics = [round(line.hz / bin_hz) for line in other.lines if not line.sideband]
     n_own = np.count_nonzero(~first.family.covered[harmonics])
     is_balls_cage = (first.fault, other.fault) == ("ball", "cage")
-    if not other.doubt and (n_own < OWN_HARMONICS or is_balls_cage or other.by_cage):
+    is_own = n_own >= OWN_HARMONICS and not first.family.covered[harmonics[0]]
+    if not other.doubt and (not is_own or is_balls_cage or other.by_cage):
         return replace(other, doubt=f"explained by the {PARTS[first.fault]}")
     return other

@@ -1,0 +1,69 @@
+import json
+from dataclasses import replace
+
+import pytest
+from scipy.io import wavfile
+from typer.testing import CliRunner
+
+from bearingdx.cli import app
+from bearingdx.data import Machine, simulate
+from bearingdx.experiment import Trained, predict_file, preset, run, save_model
+
+
+def record(path, faults, take, seconds=2, gain=1, **changes):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    wavfile.write(path, 12_000, gain * simulate(faults, seconds, Machine(**changes), rng=take))
+    return path
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pumps")
+    for k, (name, faults) in enumerate({"healthy": (), "outer_race": "outer"}.items()):
+        for take in range(4):
+            record(folder / name / f"{take}.wav", faults, 10 * k + take)
+    path = tmp_path_factory.mktemp("model") / "pumps.safetensors"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BEARINGDX_CACHE", str(path.parent))
+        save_model(run(preset("forest", data=folder, keep_weights=True), workers=1), path)
+    return path
+
+
+@pytest.mark.parametrize("seconds", [0.1, 2, 20])
+@pytest.mark.parametrize(("faults", "name"), [((), "healthy"), ("outer", "outer_race")])
+def test_a_known_class_is_named_at_any_length_and_level(model, tmp_path, faults, name, seconds):
+    found = predict_file(model, record(tmp_path / "new.wav", faults, 99, seconds, gain=1000))
+    assert (found["class"], found["reason"], found["notes"]) == (name, None, [])
+
+
+@pytest.mark.parametrize("changes", [{"resonances_hz": (1500,)}, {"gear_level": 1}])
+def test_another_machine_gets_no_class_and_a_reason(model, tmp_path, changes):
+    file = record(tmp_path / "new.wav", "outer", 99, **changes)
+    (found,) = json.loads(
+        CliRunner().invoke(app, ["predict", str(model), str(file), "--json"]).stdout
+    )
+    assert found["class"] is None
+    assert "unlike the training recordings" in found["reason"]
+    assert found["distance_db"] > found["distance_allowed_db"]
+    assert sum(found["votes"].values()) == 23
+    assert "no class" in CliRunner().invoke(app, ["predict", str(model), str(file)]).stdout
+
+
+def test_a_model_without_a_description_says_so(model, tmp_path):
+    older = replace(Trained.load(model), familiar=None)
+    found = predict_file(older, record(tmp_path / "new.wav", "outer", 99, gear_level=1))
+    assert found["class"]
+    assert "Save it again" in found["notes"][0]
+
+
+def test_a_cwru_class_that_was_left_out_gets_no_name(real_data, tmp_path):
+    known = ["healthy", "inner_race_007", "outer_race_007"]
+    spec = preset("forest", data="cwru", load=(0, 1), classes=known, hop=1024, keep_weights=True)
+    save_model(run(spec, workers=1), tmp_path / "m.safetensors")
+    names = [
+        predict_file(
+            tmp_path / "m.safetensors", real_data / f"cwru/{n}.mat", fs=12_000, channel="DE"
+        )
+        for n in (107, 132, 120)
+    ]
+    assert [found["class"] for found in names] == [*known[1:], None]
