@@ -46,7 +46,7 @@ def as_text(scores: pd.DataFrame) -> str:
             numbers = f"{row.score:5.1f}  {_interval(row, ' to '):>13}  {_cpu(row.cpu_s):>6}"
             lines.append(f"  {row.model:{width}}  {numbers}  {finding}".rstrip())
     if scores["p"].notna().any():
-        lines.append(f"\nThe {scores['p'].count()} tests are corrected for their number.")
+        lines.append("\nEach task's tests are corrected for their number.")
         lines.append(_pairing(scores))
     return "\n".join(lines).lstrip()
 
@@ -117,7 +117,10 @@ def _caption(scores: pd.DataFrame) -> str:
     text = f"Scores in percent at the {scores['budget'].iloc[0]} budget, over their 95% intervals "
     text += f"(accuracy{buts}). Data: {'; '.join(dict.fromkeys(tasks['data']))}. "
     text += f"Arrows mark a model above or below {scores['model'].iloc[0]} "
-    return _escaped(text) + f"($p < 0.05$ after Holm's correction). {_escaped(_pairing(scores))}"
+    return (
+        _escaped(text)
+        + f"($p < 0.05$ after Holm's correction within each task). {_escaped(_pairing(scores))}"
+    )
 
 
 def _pairing(scores: pd.DataFrame) -> str:

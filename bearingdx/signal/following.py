@@ -35,8 +35,8 @@ LEAST_CHANGE = 0.03  # a bearing's slip moves its lines by less, while the shaft
 def follow_speed(x: ArrayLike, fs: float, rpm: float) -> Rotation:
     """The shaft's angle over time, from the way that the signal's lines move.
 
-    It follows a change from 3% up to 30% each way, and of up to 6% in six turns. It finds only how the
-    speed changes: the mean is taken from `rpm`.
+    It follows a change from 3% up to 30% each way, and of up to 6% in six turns. It finds only
+    how the speed changes: the mean is taken from `rpm`.
 
     Parameters
     ----------

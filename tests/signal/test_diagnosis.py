@@ -62,7 +62,7 @@ def test_a_speed_that_moves_the_lines_onto_another_rate_names_no_part(fault, har
 @pytest.mark.parametrize("fault", ["inner", "outer"])
 @pytest.mark.parametrize("rpm", [500, 1480, 3400])
 def test_either_the_speed_or_the_geometry_is_enough(fault, rpm):
-    machine = replace(PUMP, rpm=rpm)
+    machine = replace(PUMP, rpm=rpm, gear_level=0.2)
     x = simulate({fault: 2}, 6000 / rpm, machine, rng=4)
     found = diagnose(x, FS, bearing=machine.bearing)
     assert (found.verdict, found.rpm) == (fault, pytest.approx(rpm, rel=0.005))

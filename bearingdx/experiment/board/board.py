@@ -109,7 +109,7 @@ class Board:
             number of ``runs``, and the ``steps`` and mean ``cpu_s`` of one. Then the compared
             entrant's ``lead`` over this row's, in points, from ``lead_low`` to ``lead_high``; its
             ``p`` value; whether that test was ``paired`` window by window; the p value corrected
-            for all the tests in the table, ``p_holm``; and the ``finding`` that the compared
+            for all the tests on its task, ``p_holm``; and the ``finding`` that the compared
             entrant is "ahead", "behind" or "not told apart".
         """
         compare = compare or self.entrants[0].name
@@ -134,7 +134,7 @@ class Board:
                     | {"paired": _is_paired(on_task, compare, name) if lead.n else None}
                 )
         table = pd.DataFrame(lines)
-        table["p_holm"] = scoring.holm(table["p"].tolist())
+        table["p_holm"] = table.groupby("task")["p"].transform(lambda p: scoring.holm(p.tolist()))
         table["finding"] = list(map(_finding, table["lead"], table["p_holm"]))
         return table
 
