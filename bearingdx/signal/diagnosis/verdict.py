@@ -40,7 +40,7 @@ class Diagnosis:
     also : tuple of str
         Further faults that hold on lines of their own.
     rpm : float or None
-        The mean shaft speed, in turns per minute. None if it was neither given nor found.
+        The mean shaft speed, in turns per minute. None if it was not given, and is in doubt.
     rpm_measured : bool
         Whether a tachometer gave it, or the shaft's own lines show it and no other speed.
     rpm_range : (float, float) or None
@@ -191,15 +191,16 @@ def diagnose(
         verdict, reason = "unclear", wording.UNSURE_SPEED
     if is_shown and not rotation:
         rpm = 60 * search.shaft_hz
+    is_known = is_given or is_shown or verdict in PARTS  # or else it is a mere guess
     slowest, fastest = steady.change
     named = [case.fault for case in cases if not case.doubt and verdict == cases[0].fault]
     return Diagnosis(
         verdict=verdict,
         reason=reason,
         also=tuple(named[1:]),
-        rpm=float(rpm),
+        rpm=float(rpm) if is_known else None,
         rpm_measured=bool(rotation) or is_shown,
-        rpm_range=(slowest * rpm, fastest * rpm) if slowest < fastest else None,
+        rpm_range=(slowest * rpm, fastest * rpm) if is_known and slowest < fastest else None,
         channel=cases[0].channel if cases else 0,
         orders=orders,
         evidence=tuple(cases),
