@@ -14,6 +14,7 @@ parts:
     chapters:
       - file: book/manual/running
       - file: book/manual/verdicts
+      - file: book/manual/benchmark
       - file: book/manual/data
       - file: book/manual/files
       - file: book/manual/diagnosis

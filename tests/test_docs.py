@@ -7,7 +7,8 @@ from bearingdx.report.scoreboard import readme_section
 from bearingdx.settings import book_root
 
 PAGES = [book_root() / "README.md"] + [
-    book_root() / f"book/manual/{name}.md" for name in ("running", "data", "signal", "contributing")
+    book_root() / f"book/manual/{name}.md"
+    for name in ("running", "benchmark", "data", "signal", "contributing")
 ]
 
 

@@ -120,6 +120,8 @@ def judge(trained: Trained, x: NDArray) -> dict[str, Any]:
             "distance_db": round(distance_db, 2),
             "distance_allowed_db": round(allowed_db, 2),
         }
+        if votes[winner] <= len(chosen) / 2:
+            reason = "No class has more than half of the votes."
         if distance_db > allowed_db:
             reason = (
                 f"It is unlike the training recordings of {winner}: {distance_db:.1f} dB from the "

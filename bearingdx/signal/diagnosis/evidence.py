@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bearingdx.signal.diagnosis.families import CLEAR, SIDEBANDS, SURE, Family
+from bearingdx.signal.diagnosis.spectra import CELL
 from bearingdx.signal.envelope import Band
 
 SCORE_NEEDED = 0.6  # to name a fault
@@ -14,6 +15,7 @@ SCORE_TO_CLEAR = 0.3  # below this for every fault, there is "none"
 TOO_LOW = "not enough like a fault's"
 MAINS_HZ = (100, 120)  # twice the supply's frequency
 MAINS_TOLERANCE = 0.001
+HUM = 1000  # a tone this far over its floor is a belt's or a shaft's; a cage is too light
 SHOWN_SHARE = 0.1  # a line is listed if it has this share of the deepest one's depth
 
 
@@ -126,7 +128,7 @@ def weigh(family: Family, channel: int, log_odds: float) -> Evidence:
     found_hz = float(rate * spectra.bin_hz)
     return Evidence(
         fault=family.fault,
-        doubt=_doubt(score, lines, found_hz),
+        doubt=_doubt(score, lines, found_hz) or _hums(family, by_cage),
         score=score,
         score_needed=SCORE_NEEDED,
         expected_hz=float(family.expected * spectra.bin_hz),
@@ -153,6 +155,14 @@ def _listed(family: Family, bins: NDArray) -> list[Line]:
     measures = np.stack([bins * spectra.bin_hz, depths, rise_db], axis=-1).tolist()
     shown = np.argwhere(is_shown).tolist()
     return [Line(h + 1, int(SIDEBANDS[side]), *measures[h][side]) for h, side in shown]
+
+
+def _hums(family: Family, by_cage: bool) -> str:
+    """The doubt, if what goes round at the cage's rate shakes the whole machine."""
+    if family.fault != "cage" and not by_cage:
+        return ""
+    near = family.lines.bins(family.cage_bins[:2, None] + np.arange(-CELL, CELL + 1))
+    return "as loud a hum as a belt's" if family.lines.spectra.tones[near].max() > HUM else ""
 
 
 def _doubt(score: float, lines: list[Line], hz: float) -> str:

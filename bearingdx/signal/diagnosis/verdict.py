@@ -13,6 +13,7 @@ from bearingdx.signal.diagnosis import speed, wording
 from bearingdx.signal.diagnosis.bearings import known_orders
 from bearingdx.signal.diagnosis.evidence import Evidence
 from bearingdx.signal.diagnosis.explanations import Survey
+from bearingdx.signal.diagnosis.gaps import gap_rate_hz, is_harmonic
 from bearingdx.signal.diagnosis.scorer import scorer_without
 from bearingdx.signal.diagnosis.search import PARTS, Search, spectra_of
 from bearingdx.signal.diagnosis.spectra import Spectra
@@ -183,6 +184,11 @@ def diagnose(
     explanations = survey.explanations(orders) if is_given else found
     contest = speed.Contest(survey, explanations, search.shaft_hz, is_given)
     verdict, reason = _conclude(cases, search, contest, duration_s * rpm / 60)
+
+    if verdict in PARTS:
+        gaps_hz = gap_rate_hz(channels[cases[0].channel], fs)
+        if gaps_hz and is_harmonic(cases[0].found_hz, gaps_hz):
+            verdict, reason = "unclear", wording.of_gaps(gaps_hz)
 
     is_shown = search.shaft.is_seen and contest.is_shown
     if not is_given and verdict not in PARTS and search.stands_out(1):

@@ -45,6 +45,14 @@ def of_a_rival(rival: Explanation, is_given: bool) -> str:
     return f"The speed is not certain: at {speed} the lines would be {source}. Give the speed."
 
 
+def of_gaps(hz: float) -> str:
+    """Why a logger's gaps leave the verdict open."""
+    return (
+        f"The signal is cut off {hz:.1f} times a second, which would leave the same lines. "
+        "Check the logger, and record again."
+    )
+
+
 def without_a_fault(
     cases: list[Evidence], search: Search, turns: float, is_given: bool
 ) -> tuple[str, str]:
