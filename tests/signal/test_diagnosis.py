@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bearingdx.data import open_dataset, read
-from bearingdx.data.disturbances import Belt, Gaps
 from bearingdx.data.fleet import TRAITS, random_case, with_traits
 from bearingdx.data.simulator import Machine, ring, simulate
 from bearingdx.errors import UserError
@@ -310,12 +309,12 @@ def test_each_rig_is_left_out_of_one_scorer_and_they_know_todays_features():
     assert list(family.features()) == scorers()[""].features
 
 
-@pytest.mark.parametrize("kind", ["belt", "gaps"])
-def test_a_belt_or_a_loggers_gaps_at_the_cages_rate_are_no_cage(kind):
-    cage = PUMP.bearing.orders.cage
-    every = round(FS * 60 / PUMP.rpm / cage)
-    trait = {"belt": Belt(order=cage, slap=0.4), "gaps": Gaps(every, every // 20)}[kind]
-    x = simulate((), 5, replace(PUMP, stray_per_s=0, gear_level=0, disturbances=(trait,)), rng=0)
-    found = diagnose(x, FS, PUMP.rpm, PUMP.bearing)
-    assert found.verdict == "unclear"
-    assert {"belt": "a belt's", "gaps": "Check the logger"}[kind] in found.reason
+@pytest.mark.parametrize(
+    ("number", "trait", "words"),
+    [(1_305_060, "belt", "a belt's"), (1_307_065, "gaps", "the logger")],
+)
+def test_a_belt_or_a_loggers_gaps_at_the_cages_rate_are_no_cage(number, trait, words):
+    x, machine, rpm = random_case(number, None, [trait])
+    found = diagnose(x, machine.fs, rpm, machine.bearing)
+    assert (found.verdict, found.evidence[0].score > 0.6) == ("unclear", True)
+    assert words in found.reason
