@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from bearingdx.report.theme import GREY, RED
 
 FILES = ("scores.csv", "scores.tex", "scores.pdf")
 PANELS_ACROSS = 3
+LABEL_WIDTH = 22  # characters
 METRICS = {
     "accuracy": "accuracy",
     "f1": "macro F1",
@@ -97,7 +99,7 @@ def as_pdf(scores: pd.DataFrame) -> bytes:
                 panel.plot([row.low, row.high], [place, place], color=colour, linewidth=1.2)
                 panel.plot(row.score, place, "o", color=colour, markersize=4, clip_on=False)
             panel.set_title(f"{task} (simulated)" if rows["simulated"].any() else task, size=9)
-            panel.set_xlabel(f"{METRICS[rows['metric'].iloc[0]]} (%)")
+            panel.set_xlabel(textwrap.fill(f"{METRICS[rows['metric'].iloc[0]]} (%)", LABEL_WIDTH))
             panel.set_xlim(right=min(panel.get_xlim()[1], 100))
             panel.grid(axis="x", linewidth=0.3)
             panel.spines[["top", "right"]].set_visible(False)

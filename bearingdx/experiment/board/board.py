@@ -106,7 +106,8 @@ class Board:
         DataFrame
             ``model``, ``task``, and the ``score`` in percent with its 95% interval from ``low`` to
             ``high``; the ``metric``, the task's ``version``, the ``budget``, the ``data``; the
-            number of ``runs``, and the ``steps`` and mean ``cpu_s`` of one. Then the compared
+            number of ``runs``, and the ``steps`` and mean ``cpu_s`` of one; the fewest independent
+            test windows in one, ``n_independent``. Then the compared
             entrant's ``lead`` over this row's, in points, from ``lead_low`` to ``lead_high``; its
             ``p`` value; whether that test was ``paired`` window by window; the p value corrected
             for all the tests on its task, ``p_holm``; and the ``finding`` that the compared
@@ -129,6 +130,7 @@ class Board:
                     | {"metric": metric, "version": self.tasks[task].version, "budget": self.budget}
                     | {"data": rows["data_title"].iloc[0], "simulated": rows["simulated"].any()}
                     | {"runs": len(specs), "steps": records[specs[0]]["steps"]}
+                    | {"n_independent": rows["n_independent"].min()}
                     | {"cpu_s": scoring.cpu_s(trained) / len(specs)}
                     | {"lead": lead.mean, "lead_low": lead.low, "lead_high": lead.high, "p": lead.p}
                     | {"paired": _is_paired(on_task, compare, name) if lead.n else None}
