@@ -4,6 +4,7 @@ import json
 import pickle
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import h5py
@@ -14,7 +15,7 @@ import pyuff
 import soundfile
 from scipy.io import savemat
 
-from bearingdx.data.files import channel, read, read_channels
+from bearingdx.data.files import limits, read, read_channels
 from bearingdx.errors import UserError
 
 FS = 25_600
@@ -192,7 +193,7 @@ def test_nothing_is_unpickled(tmp_path):
 
 
 def test_the_size_limit_holds_for_files_and_for_what_they_unpack_to(tmp_path, monkeypatch):
-    monkeypatch.setattr(channel, "MAX_BYTES", 50_000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 50_000)
     x = np.tile(X, 50)
     np.save(tmp_path / "a.npy", x)
     np.savez_compressed(tmp_path / "b.npz", x)
@@ -202,6 +203,52 @@ def test_the_size_limit_holds_for_files_and_for_what_they_unpack_to(tmp_path, mo
     for path in tmp_path.glob("?.*"):
         with pytest.raises(UserError, match="the limit is"):
             read(path, fs=FS)
+
+
+def test_the_memory_limit_holds_for_every_format(tmp_path, monkeypatch):
+    x = (100 * np.tile(X, 50)).astype(np.int16)
+    np.savez_compressed(tmp_path / "a.npz", x)
+    savemat(tmp_path / "b.mat", {"rig": {"x": x}}, do_compression=True)
+    soundfile.write(tmp_path / "c.flac", x, FS)
+    np.savetxt(tmp_path / "d.csv", x, "%d")
+    with nptdms.TdmsWriter(tmp_path / "e.tdms") as file:
+        file.write_segment([nptdms.ChannelObject("rig", "x", x)])
+    lvm(tmp_path / "f.lvm")
+    for path in tmp_path.iterdir():
+        assert len(read(path, fs=FS).samples) in (len(x), len(X))
+    monkeypatch.setattr(limits, "MAX_MEMORY", 8 * len(X))
+    for path in tmp_path.iterdir():
+        with pytest.raises(UserError, match="GB of memory, and the limit is"):
+            read(path, fs=FS)
+
+
+@pytest.mark.parametrize("kind", ["numbers", "a footer", "clock times"])
+def test_a_table_is_refused_if_it_would_pass_the_memory_limit(tmp_path, monkeypatch, kind):
+    lines = [f"{value:.5f}" for value in np.random.default_rng(0).normal(size=30_000)]
+    if kind == "clock times":
+        lines = [f"12:00:{i / FS:09.6f};{line}" for i, line in enumerate(lines)]
+    path = tmp_path / "a.csv"
+    path.write_text("\n".join(lines + ["Total"] * (kind == "a footer")))
+    read(path, fs=FS)  # so that no import is counted
+    tracemalloc.start()
+    read(path, fs=FS)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    monkeypatch.setattr(limits, "MAX_MEMORY", 3 * peak)
+    assert len(read(path, fs=FS).samples) == len(lines)
+    monkeypatch.setattr(limits, "MAX_MEMORY", 0.9 * peak)
+    with pytest.raises(UserError, match="GB of memory"):
+        read(path, fs=FS)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
+def test_compact_samples_are_the_same_samples(tmp_path, subtype):
+    soundfile.write(tmp_path / "a.wav", X, FS, subtype)
+    whole, _ = soundfile.read(tmp_path / "a.wav")
+    compact = read(tmp_path / "a.wav", compact=True).samples
+    assert compact.dtype == (np.float64 if subtype in ("PCM_32", "DOUBLE") else np.float32)
+    assert read(tmp_path / "a.wav").samples.dtype == np.float64
+    np.testing.assert_array_equal(compact, whole)
 
 
 def test_clipping_is_counted_but_a_tone_or_coarse_steps_are_not(tmp_path):

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import EllipsisType
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bearingdx.data.files import formats
-from bearingdx.data.files.channel import Channel, check_size
+from bearingdx.data.files.channel import Channel, in_chunks
 from bearingdx.data.files.clock import on_even_grid
 from bearingdx.data.files.grid import RATE_TOLERANCE
+from bearingdx.data.files.limits import check_size
 from bearingdx.errors import UserError, is_out_of_memory
 
 __all__ = ["RATE_TOLERANCE", "Signal", "read", "read_channels"]
@@ -39,14 +41,20 @@ class Signal:
         What a user should be told: clipping, jitter, dropped samples, or rates that disagree.
     """
 
-    samples: NDArray[np.float64]
+    samples: NDArray[np.floating]
     fs: float
     channel: str
     clipped: int
     notes: tuple[str, ...] = ()
 
 
-def read(path: str | Path, *, fs: float | None = None, channel: str | int | None = None) -> Signal:
+def read(
+    path: str | Path,
+    *,
+    fs: float | None = None,
+    channel: str | int | None = None,
+    compact: bool = False,
+) -> Signal:
     """Read one channel from CSV or text, xlsx, MAT, NPY, WAV, TDMS, UFF 58 or LVM.
 
     Parameters
@@ -59,6 +67,8 @@ def read(path: str | Path, *, fs: float | None = None, channel: str | int | None
         A channel's name, a word of its name, or its index from 0. Time and index columns are
         not counted. In a string, a number is a name before it is an index. Needed only if
         several channels vary.
+    compact : bool
+        Whether samples may stay float32, where the file holds no more. By default they are float64.
 
     Returns
     -------
@@ -70,11 +80,15 @@ def read(path: str | Path, *, fs: float | None = None, channel: str | int | None
         Naming the file, the place and the cause, if the result would be a guess.
     """
     with _naming(path):
-        return _signal(_choose(_channels(Path(path)), channel), fs)
+        return _signal(_choose(_channels(Path(path)), channel), fs, compact)
 
 
 def read_channels(
-    path: str | Path, *, fs: float | None = None, channels: Iterable[str | int] | None = None
+    path: str | Path,
+    *,
+    fs: float | None = None,
+    channels: Iterable[str | int | EllipsisType] | None = None,
+    compact: bool = False,
 ) -> list[Signal]:
     """Read several channels of a file in one pass, each as `read` would.
 
@@ -85,7 +99,9 @@ def read_channels(
     fs : float, optional
         Sample rate in Hz, as for `read`.
     channels : iterable of str or int, optional
-        Each is a name, a word or an index. By default, every channel that varies.
+        Each is a name, a word or an index. ``...``, the default, is every channel that varies.
+    compact : bool
+        As for `read`.
 
     Returns
     -------
@@ -94,8 +110,10 @@ def read_channels(
     """
     with _naming(path):
         found = _channels(Path(path))
-        chosen = _varying(found) if channels is None else [_choose(found, x) for x in channels]
-        return [_signal(channel, fs) for channel in chosen]
+        chosen = []
+        for wanted in [...] if channels is None else channels:
+            chosen += _varying(found) if wanted is ... else [_choose(found, wanted)]
+        return [_signal(channel, fs, compact) for channel in chosen]
 
 
 @contextmanager
@@ -176,7 +194,7 @@ def _choose(channels: list[Channel], wanted: str | int | None) -> Channel:
     )
 
 
-def _signal(channel: Channel, fs: float | None) -> Signal:
+def _signal(channel: Channel, fs: float | None, compact: bool) -> Signal:
     if fs is not None and not 0 < fs < np.inf:
         raise UserError(f"the sample rate must be a positive number of hertz, not {fs}.")
     channel.check_finite()
@@ -189,18 +207,23 @@ def _signal(channel: Channel, fs: float | None) -> Signal:
             f"{clipped:,} of {len(channel.values):,} samples are clipped. Clipping flattens "
             "impacts and adds harmonics; record with a wider range if you can.",
         )
-    return Signal(timing.samples, timing.fs, channel.name, clipped, notes)
+    samples = timing.samples if compact else np.require(timing.samples, float, ["C", "W"])
+    return Signal(samples, timing.fs, channel.name, clipped, notes)
 
 
-def _clipped(x: NDArray[np.float64]) -> int:
+def _clipped(x: NDArray[np.floating]) -> int:
     """Count the samples on an extreme value that is far more common than the next one in."""
+
+    def count(value: np.floating) -> int:
+        return sum(int(np.count_nonzero(part == value)) for part in in_chunks(x))
+
     low, high = x.min(), x.max()
     mirrored = abs(high + low) < 1e-4 * high  # both ends of a range: then a pair is no chance
     total = 0
     for limit, inward, far_end in (low, np.min, high), (high, np.max, low):
-        on_limit = x == limit
-        if (count := int(np.count_nonzero(on_limit))) > 1:
-            next_in = np.count_nonzero(x == inward(x, where=~on_limit, initial=far_end))
-            if count >= PILE_UP * next_in or (mirrored and next_in == 1):
-                total += count
+        if (on_limit := count(limit)) > 1:
+            nearest = [inward(part[part != limit], initial=far_end) for part in in_chunks(x)]
+            next_in = count(inward(nearest))
+            if on_limit >= PILE_UP * next_in or (mirrored and next_in == 1):
+                total += on_limit
     return total

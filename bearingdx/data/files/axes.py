@@ -3,7 +3,7 @@
 import numpy as np
 
 from bearingdx.data.files import labels
-from bearingdx.data.files.channel import Channel
+from bearingdx.data.files.channel import Channel, in_chunks
 
 ONE_WAY = 10  # an axis takes over this many steps in its direction for each step back
 MIN_STEPS = 8  # fewer may run one way by chance, which is believed of a first column alone
@@ -15,8 +15,11 @@ def _is_axis(column: Channel, first: bool) -> bool:
         return True
     if column.is_waveform and not labels.may_be_time(column.label):
         return False
-    x = column.values
-    back, forth = sorted([np.count_nonzero(x[1:] > x[:-1]), np.count_nonzero(x[1:] < x[:-1])])
+    rises = falls = 0
+    for x in in_chunks(column.values, overlap=1):
+        rises += int(np.count_nonzero(x[1:] > x[:-1]))
+        falls += int(np.count_nonzero(x[1:] < x[:-1]))
+    back, forth = sorted([rises, falls])
     return bool(forth > ONE_WAY * back and forth >= (2 if first else MIN_STEPS))
 
 

@@ -1,15 +1,14 @@
 """One column of a file, before it is known to be a signal or a clock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from bearingdx.errors import UserError
 
-MAX_BYTES = 2 * 10**9
-MAX_CHANNELS = 512
+CHUNK = 2**16
 
 
 def _at_sample(index: int) -> str:
@@ -21,7 +20,7 @@ class Channel:
     """Values under a name, with what the file says of their timing."""
 
     name: str
-    values: NDArray[np.float64]
+    values: NDArray[np.floating]
     rates: tuple[float, ...] = ()  # in Hz; a file may state several, and they may disagree
     clocks: tuple["Channel", ...] = ()  # time or index columns, the nearest first
     unit: str = ""  # where the file keeps it apart from the name
@@ -42,9 +41,9 @@ class Channel:
 
     def check_finite(self) -> None:
         """Refuse the first value that is missing or is not a number, and say where it is."""
-        bad = np.flatnonzero(~np.isfinite(self.values))
-        if not bad.size:
+        if all(np.isfinite(part).all() for part in in_chunks(self.values)):
             return
+        bad = np.flatnonzero(~np.isfinite(self.values))
         cell = (self.values if self.cells is None else self.cells)[bad[0]]
         if isinstance(cell, str):
             found = f"holds {cell[:40]!r}, not a number,"
@@ -70,19 +69,12 @@ def filled_length(present: NDArray[np.bool_]) -> int:
     return len(present) - int(np.argmax(present[::-1])) if present.any() else 0
 
 
-def check_size(n_bytes: float) -> None:
-    """Refuse a file, or what it unpacks to, past the size limit."""
-    if n_bytes > MAX_BYTES:
-        raise UserError(
-            f"it holds {n_bytes / 1e9:.1f} GB, and the limit is {MAX_BYTES / 1e9:g} GB. "
-            "Export a shorter stretch or fewer channels."
-        )
+def as_floats(values: ArrayLike) -> NDArray[np.floating]:
+    """In single precision if that holds every value of their type, and otherwise in double."""
+    values = np.asarray(values)
+    return np.asarray(values, np.float32 if np.can_cast(values.dtype, np.float32) else float)
 
 
-def check_width(n_channels: int) -> None:
-    """Refuse a matrix that is too large both ways to be channels of one recording."""
-    if n_channels > MAX_CHANNELS:
-        raise UserError(
-            f"it holds over {MAX_CHANNELS} rows and columns, which is not one recording. "
-            "Save one channel per column."
-        )
+def in_chunks(x: NDArray, overlap: int = 0) -> Iterator[NDArray]:
+    """A long signal piece by piece, so that what is computed from it stays small."""
+    return (x[start : start + CHUNK + overlap] for start in range(0, len(x), CHUNK))

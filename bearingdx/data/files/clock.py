@@ -17,7 +17,7 @@ HOW_TO_GIVE = "with --fs (fs= in Python)"
 class Timing:
     """A channel's samples on an even grid, its rate in Hz, and what a user should be told."""
 
-    samples: NDArray[np.float64]
+    samples: NDArray[np.floating]
     fs: float
     notes: tuple[str, ...]
 
@@ -76,7 +76,7 @@ def _best_clock(channel: Channel, hint: float | None) -> tuple[Grid | None, floa
             place = channel.place(len(clock.values))
             raise UserError(f"{place} has a sample but no time. Correct or remove it.")
         # A last row may be cut off in its time, and then has no sample.
-        times = replace(clock, values=clock.values[: len(channel.values)])
+        times = replace(clock, values=np.asarray(clock.values[: len(channel.values)], float))
         grid, fs = _read_clock(times, hint)
         if fs:
             return grid, fs
@@ -97,5 +97,5 @@ def on_even_grid(channel: Channel, given: float | None) -> Timing:
     notes = [conflict] if conflict else []
     if grid and grid.remark:
         notes.append(f"The samples were put on an even grid at {fs:g} Hz. {grid.remark}")
-    samples = grid.resample(channel.values) if grid else np.array(channel.values)
+    samples = grid.resample(channel.values) if grid else channel.values
     return Timing(samples, float(fs), tuple(notes))

@@ -10,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from bearingdx.data.files import instruments
+from bearingdx.data.files import instruments, limits
 from bearingdx.data.files.axes import signals_by_length
-from bearingdx.data.files.channel import Channel, check_size, check_width, gathered
+from bearingdx.data.files.channel import Channel, as_floats, gathered
 from bearingdx.data.files.labels import rates_among
+from bearingdx.data.files.limits import check_memory, check_size, check_width
 
 MIN_VECTOR = 8  # a shorter array beside a recording is a setting
 MAT_COMPRESSED = 15  # miCOMPRESSED, in the MAT-File Format manual
+FINER_THAN_FLOAT32 = ("PCM_32", "DOUBLE")  # of soundfile's subtypes
 
 
 def text(path: Path) -> list[Channel]:
@@ -31,7 +33,7 @@ def workbook(path: Path) -> list[Channel]:
     from bearingdx.data.files.layout import NoTableError
     from bearingdx.data.files.text import read_rows
 
-    _check_unpacked(path)
+    check_memory(limits.PER_WORKBOOK_BYTE * _unpacked_size(path))
     sheets = {}
     refusals = []
     with CalamineWorkbook.from_path(path) as book:
@@ -48,10 +50,14 @@ def workbook(path: Path) -> list[Channel]:
     return gathered(sheets)
 
 
-def _check_unpacked(path: Path) -> None:
+def _unpacked_size(path: Path) -> int:
+    """The bytes in a file, or in all its members if it is an archive. Too many are refused."""
+    size = path.stat().st_size
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            check_size(sum(member.file_size for member in archive.infolist()))
+            size = sum(member.file_size for member in archive.infolist())
+    check_size(size)
+    return size
 
 
 def _variables(name: str, value: Any, rates: tuple[float, ...] = ()) -> Iterator[Channel]:
@@ -73,10 +79,17 @@ def _variables(name: str, value: Any, rates: tuple[float, ...] = ()) -> Iterator
             check_width(len(matrix))
             for i, row in enumerate(matrix):
                 label = f"{name} column {i}".strip() if len(matrix) > 1 or not name else name
-                yield Channel(label, np.asarray(row, float), rates)
+                yield Channel(label, row, rates)
 
 
-def _unpacked_sizes(path: Path) -> Iterator[int]:
+def _signals_among(vectors: list[Channel]) -> list[Channel]:
+    check_memory(limits.PER_SAMPLE * sum(len(vector.values) for vector in vectors))
+    for vector in vectors:
+        vector.values = as_floats(vector.values)
+    return signals_by_length(vectors)
+
+
+def _compressed_variables(path: Path) -> Iterator[int]:
     """The bytes in each compressed variable of a MAT v5 file, which its own first tag gives."""
     with path.open("rb") as file:
         order = {b"IM": "<", b"MI": ">"}.get(file.read(128)[126:])  # v4 has no such mark
@@ -101,29 +114,30 @@ def matlab(path: Path) -> list[Channel]:
             file.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
         check_size(sum(sizes))
     else:
-        check_size(sum(_unpacked_sizes(path)))
+        check_size(sum(_compressed_variables(path)))
         check_size(sum(8 * np.prod(shape, dtype=float) for _, shape, _ in whosmat(path)))
     variables = {key: value for key, value in read_mat(path).items() if not key.startswith("__")}
     vectors = list(_variables("", variables))
     if is_v73:  # pymatreader's order would change from run to run, and each index with it
         vectors.sort(key=lambda vector: re.sub(r"\d+", lambda n: n[0].zfill(9), vector.name))
-    return signals_by_length(vectors)
+    return _signals_among(vectors)
 
 
 def numpy(path: Path) -> list[Channel]:
-    _check_unpacked(path)
+    _unpacked_size(path)
     with path.open("rb") as file:
         loaded = np.load(file, allow_pickle=False)
         variables = loaded if isinstance(loaded, np.ndarray) else dict(loaded)
-    return signals_by_length(list(_variables("", variables)))
+    return _signals_among(list(_variables("", variables)))
 
 
 def sound(path: Path) -> list[Channel]:
     import soundfile
 
     with soundfile.SoundFile(path) as file:
-        check_size(2 * file.frames * file.channels)
-        tracks = file.read(always_2d=True).T
+        check_memory(limits.PER_SAMPLE * file.frames * file.channels)
+        dtype = "float64" if file.subtype in FINER_THAN_FLOAT32 else "float32"
+        tracks = file.read(dtype=dtype, always_2d=True).T
     return [Channel(f"channel {i}", track, (file.samplerate,)) for i, track in enumerate(tracks)]
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from bearingdx.data.files.channel import Channel
 from bearingdx.errors import UserError
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 
 RATE_TOLERANCE = 0.01  # two rates this close are the same rate
 MAX_GAP = 20  # samples lost in a row that are still filled in
@@ -33,7 +33,7 @@ class Grid:
     def resample(self, values: Array) -> Array:
         """One value for each step. A sample that lies on the grid is unchanged."""
         if self.positions is None:
-            return np.array(values)
+            return values
         positions = self.positions[: len(values)]
         return np.interp(np.arange(int(positions[-1]) + 1), positions, values)
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from bearingdx.data.files import labels
+from bearingdx.data.files import labels, limits
 from bearingdx.data.files.axes import signals_by_length
-from bearingdx.data.files.channel import Channel, filled_length, gathered
+from bearingdx.data.files.channel import Channel, as_floats, filled_length, gathered
 from bearingdx.data.files.grid import MAX_GAP
 
 # The codes of universal data set 58, in its records 6 and 8.
@@ -24,7 +24,7 @@ LVM_DECIMALS = 6  # to which LabVIEW rounds a step, unless it writes an exponent
 def _waveform(name: str, values: Any, step: float, axis: str, unit: str) -> Channel:
     """A channel with its step along an axis, whose name and unit may both be blank."""
     label = f"{axis or 'x'} ({unit})" if unit else axis
-    channel = Channel(name, np.asarray(values, float), refusal=labels.why_not_time(label))
+    channel = Channel(name, as_floats(values), refusal=labels.why_not_time(label))
     seconds = labels.time_unit(label)
     if not labels.gives_unit(label) and (not axis or labels.may_be_time(axis)):
         seconds = seconds or 1.0  # as all three formats define
@@ -37,6 +37,9 @@ def _waveform(name: str, values: Any, step: float, axis: str, unit: str) -> Chan
 def tdms(path: Path) -> list[Channel]:
     from nptdms import TdmsFile
 
+    listed = TdmsFile.read_metadata(path).groups()
+    n_samples = sum(len(stored) for group in listed for stored in group.channels())
+    limits.check_memory(limits.PER_SAMPLE * n_samples)
     file = TdmsFile.read(path)
     groups = {}
     for group in file.groups():
@@ -84,6 +87,7 @@ def _function(stored: dict[str, Any]) -> Channel:
 def universal(path: Path) -> list[Channel]:
     import pyuff
 
+    limits.check_memory(limits.PER_INSTRUMENT_BYTE * path.stat().st_size)
     file = pyuff.UFF(str(path))
     return [_function(file.read_sets(int(i))) for i in np.flatnonzero(file.get_set_types() == 58)]
 
@@ -164,6 +168,7 @@ def _joined(run: list[_Segment]) -> list[Channel]:
 def labview(path: Path) -> list[Channel]:
     import lvm_read
 
+    limits.check_memory(limits.PER_INSTRUMENT_BYTE * path.stat().st_size)
     # lvm_read.read would unpickle any file of the same name that lies beside this one.
     file = lvm_read.read_str(path.read_text(encoding="utf-8-sig", errors="replace"))
     runs: list[list[_Segment]] = []

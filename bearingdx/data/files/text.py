@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TextIO
@@ -11,9 +12,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bearingdx.data.files import labels
+from bearingdx.data.files import labels, limits
 from bearingdx.data.files.axes import signals
-from bearingdx.data.files.channel import MAX_CHANNELS, Channel, check_width, filled_length
+from bearingdx.data.files.channel import Channel, filled_length
 from bearingdx.data.files.layout import (
     ADVICE,
     SEPARATORS,
@@ -27,6 +28,7 @@ from bearingdx.data.files.layout import (
     settings,
     split,
 )
+from bearingdx.data.files.limits import MAX_CHANNELS, check_width
 from bearingdx.errors import UserError, is_out_of_memory
 
 HEAD_LINES = 1000
@@ -34,6 +36,8 @@ SAMPLE_LINES = 16
 SMALL_TABLE = 32  # rows; with fewer, labels or a great width mark a table of results
 MAX_EMPTY_START = 64  # rows; an oscilloscope may start with times that have no sample
 HALF_A_DAY_S = 43_200
+TAIL_BYTES = 4096  # enough to hold a footer
+PLAIN_NUMBER = re.compile(r"[-+\d.,eE]*")
 
 Mask = NDArray[np.bool_]
 
@@ -185,9 +189,32 @@ def _table(opener: Callable[[], TextIO], row_word: str) -> list[Channel]:
     return found
 
 
+def _memory_needed(path: Path, sample: list[str], sep: str) -> float:
+    """The bytes that reading a table would take, by the kinds of cell in some of its lines."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        file.seek(max(size - TAIL_BYTES, 0))
+        tail = file.read().decode(errors="replace").splitlines()[1:]
+    rows = [split(line, sep) for line in [*sample, *tail]]
+    is_wide = len(rows[0]) > MAX_CHANNELS
+    per_row = 0
+    for cells in zip_longest(*rows, fillvalue=""):
+        if any(map(STAMP.fullmatch, cells)):
+            per_row += limits.PER_TIME_STAMP
+        elif is_wide or not all(map(PLAIN_NUMBER.fullmatch, cells)):
+            per_row += limits.PER_WORD
+        else:
+            per_row += limits.PER_NUMBER
+    return per_row * size / float(np.mean([len(line) for line in sample]))
+
+
 def read_text(path: Path) -> list[Channel]:
     """The signal columns of a CSV or text file."""
-    return _table(lambda: path.open(encoding="utf-8-sig", errors="replace"), "line")
+    opener = partial(path.open, encoding="utf-8-sig", errors="replace")
+    if path.stat().st_size * limits.PER_WORD > limits.MAX_MEMORY:  # a smaller one always fits
+        head, sample = _head(opener)
+        limits.check_memory(_memory_needed(path, sample, find_separator(sample, head)))
+    return _table(opener, "line")
 
 
 def read_rows(rows: Iterable[Iterable[object]], row_word: str) -> list[Channel]:

@@ -14,7 +14,7 @@ from anywidget import AnyWidget
 from ipywidgets import Label
 from traitlets import Dict, Unicode
 
-from bearingdx.data.files.channel import check_size
+from bearingdx.data.files.limits import check_size
 from bearingdx.errors import UserError
 from bearingdx.report.diagnosis.bearings import parse_bearing
 from bearingdx.report.diagnosis.series import diagnose_files

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bearingdx.data.files import RATE_TOLERANCE, Signal, read, read_channels
+from bearingdx.data.files.channel import in_chunks
 from bearingdx.errors import UserError
 from bearingdx.report.diagnosis import charts
 from bearingdx.signal import PARTS, Diagnosis, Orders, Rotation, condition, diagnose
@@ -16,7 +17,6 @@ from bearingdx.signal.tracking import read_tachometer
 
 EVERY_CHANNEL = "all"
 SAME_SPEED = 0.05
-CHUNK = 2**20
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,13 @@ class Examination:
 
     def _read(self, path: Path) -> tuple[list[Signal], Rotation | None]:
         is_all = any(str(channel).lower() == EVERY_CHANNEL for channel in self.channels)
+        wanted: Sequence[Any] = [...] if is_all or not self.channels else self.channels
         if self.tach is None:
             if not self.channels:
-                return [read(path, fs=self.fs)], None
-            wanted = None if is_all else self.channels
-            return _distinct(read_channels(path, fs=self.fs, channels=wanted)), None
-        named = () if is_all else self.channels
-        tach, *signals = read_channels(path, fs=self.fs, channels=[self.tach, *named])
-        signals = signals or read_channels(path, fs=self.fs)
+                return [read(path, fs=self.fs, compact=True)], None
+            return _distinct(read_channels(path, fs=self.fs, channels=wanted, compact=True)), None
+        wanted = [self.tach, *wanted]
+        tach, *signals = read_channels(path, fs=self.fs, channels=wanted, compact=True)
         signals = [signal for signal in _distinct(signals) if signal.channel != tach.channel]
         if not signals or (len(signals) > 1 and not self.channels):
             listed = ", ".join(repr(signal.channel) for signal in signals) or "no channel"
@@ -166,8 +165,8 @@ def _level_and_kurtosis(x: NDArray) -> dict[str, float]:
     mean = x.mean(dtype=float)
     peak = max(x.max() - mean, mean - x.min())  # scaled, so that no fourth power overflows
     squares = fourths = 0.0
-    for start in range(0, len(x), CHUNK):
-        power = np.square((x[start : start + CHUNK] - mean) / peak)
+    for part in in_chunks(x):
+        power = np.square((part - mean) / peak)
         squares += float(power.sum())
         fourths += float(np.square(power).sum())
     return {

@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
+from itertools import takewhile
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -146,11 +147,7 @@ class Series:
     @property
     def trend(self) -> Trend | None:
         """The alarms against a baseline that last until the latest recording, if there are any."""
-        running = self.running
-        since = len(running)
-        while since and running[since - 1].facts.get("alarm"):
-            since -= 1
-        alarms = running[since:]
+        alarms = _lasting(self.running, lambda finding: finding.facts.get("alarm", False))
         if not alarms:
             return None
         rises_db = [finding.facts["change"]["rise_db"] for finding in alarms]
@@ -231,11 +228,9 @@ class Series:
         share = (
             f"{PARTS[fault].capitalize()}: {len(damaged)} of {counted(len(running), 'recording')}"
         )
-        since = len(running)
-        while since and fault in running[since - 1].faults:
-            since -= 1
-        if self.is_trend and len(running[since:]) > 1:
-            return f"{share}, and every one since {self._when(running[since])}."
+        lasting = _lasting(running, lambda finding: fault in finding.faults)
+        if self.is_trend and len(lasting) > 1:
+            return f"{share}, and every one since {self._when(lasting[0])}."
         return f"{share} ({_listed(damaged)})."
 
 
@@ -244,6 +239,11 @@ def headline(verdict: str, faults: Sequence[str]) -> str:
     if faults:
         return "Damaged " + " and ".join(PARTS[fault] for fault in faults)
     return HEADLINES[verdict]
+
+
+def _lasting(findings: list[Finding], holds: Callable[[Finding], bool]) -> list[Finding]:
+    """The latest findings, back to where something began to hold of every one."""
+    return list(takewhile(holds, reversed(findings)))[::-1]
 
 
 def _paths(files: Files) -> list[Path]:
