@@ -9,10 +9,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import map_coordinates
 
 from bearingdx.data import Machine, simulate
-from bearingdx.signal import diagnose
-from benchmarks.harness import Ratio, race
+from bearingdx.signal import Rotation, diagnose, resample_by_angle
+from benchmarks.harness import Row, race, with_mean
 
 MACHINE = Machine(fs=48_000, gear_level=0.3, stray_per_s=0.5)
 # Far less work than ours, which also whitens, searches 128 views and weighs the evidence.
@@ -32,7 +34,22 @@ def _children() -> float:
     return os.times().children_user + os.times().children_system
 
 
-def rows() -> Iterator[Ratio]:
+def _tracking(x: np.ndarray) -> Row:
+    """Resampling a run-up by angle. The peer's spline is of the same order as ours."""
+    times_s = np.linspace(0, (len(x) - 1) / MACHINE.fs, 200)
+    rotation = Rotation(times_s, 25 * times_s + 2.5 * times_s**2 / times_s[-1])
+    ours = partial(resample_by_angle, x, MACHINE.fs, rotation)
+    y, per_turn = ours()
+
+    def peer() -> np.ndarray:
+        at = CubicSpline(rotation.turns, times_s)(np.arange(len(y)) / per_turn) * MACHINE.fs
+        return map_coordinates(x, [at], order=5, mode="mirror")
+
+    np.testing.assert_allclose(y, peer(), atol=1e-4 * np.ptp(x))
+    return Row(f"Order tracking, {len(x):,} samples", "SciPy's splines", *race(ours, peer))
+
+
+def rows() -> Iterator[Row]:
     long, peer = simulate("inner", 100, MACHINE, rng=0), {}
     exec(PEER, peer)
     x = long[:480_000]
@@ -41,9 +58,12 @@ def rows() -> Iterator[Ratio]:
     assert ours(x).verdict == ours(long).verdict == "inner"
     line_hz = 100 + list(peer["envelopes"](x))[1][1000:2000].argmax() / 10
     assert abs(line_hz / ours(x).evidence[0].found_hz - 1) < 0.005
-    yield Ratio("In Python", "SciPy", *race(lambda: ours(x), lambda: list(peer["envelopes"](x))))
+    times = race(lambda: ours(x), lambda: list(peer["envelopes"](x)))
+    work = "`diagnose`, ten seconds at 48 kHz"
+    yield Row(work, "a seven-band envelope analysis in SciPy", *times, headline=work)
     times = race(lambda: ours(long), lambda: [ours(x) for _ in range(10)])
-    yield Ratio("A recording ten times as long", "ten short ones", *times)
+    yield Row("A recording ten times as long", "ten short ones", *times)
+    yield from with_mean((_tracking(long[:n]) for n in (48_000, len(long))), "Order tracking")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "pump.csv")
         table = np.c_[np.arange(len(x)) / MACHINE.fs, x]
@@ -54,4 +74,4 @@ def rows() -> Iterator[Ratio]:
         run = partial(subprocess.run, check=True, capture_output=True)
         works = [partial(run, [sys.executable, "-c", *part]) for part in (command, [script])]
         work = "From the command line: start, read a CSV, write the report"
-        yield Ratio(work, "pandas and SciPy, no report", *race(*works, clock=_children))
+        yield Row(work, "pandas and SciPy, no report", *race(*works, clock=_children))

@@ -1,9 +1,16 @@
-"""An epoch of each network in the book's own loop, against its stock layers in a plain loop."""
+"""An epoch of each network in the book's own loop, against the fastest stock PyTorch.
 
-from collections.abc import Iterator
+The peer is the same network in a plain loop with a fused optimiser: the best of float32 and
+bfloat16, each with and without ``torch.compile``. Compiling is not counted, and is tried only for
+the `HEADLINE` networks. Inputs are made beforehand, for both sides.
+"""
+
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
+from itertools import product
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,9 +22,11 @@ from bearingdx.experiment.speed import faster
 from bearingdx.experiment.trained import Trained, build
 from bearingdx.experiment.trainer import fit
 from bearingdx.models import Network, model_names
-from benchmarks.harness import Ratio, race, with_mean
+from benchmarks.harness import Row, race, with_mean
 
+Loss = Callable[[Network, Tensor, Tensor], Tensor]
 CPU = torch.device("cpu")
+HEADLINE = ("cnn_kan", "ghostnet", "rcdae", "cnn_transformer", "tfpnet", "sparrow")
 SLOW = ("ghostnet", "resnet18", "mobilenet_v2")  # these get 4 batches to an epoch, the others 12
 LEFT_OUT = ("forest", "cae_cnn_transformer", "rcdae_cnn_transformer")  # no network, or a repeat
 
@@ -37,19 +46,41 @@ def _prepared(spec: Spec, batches: int) -> Prepared:
     return task
 
 
-def _plain_epoch(twin: Network, spec: Spec, train: list[Tensor], check: list[Tensor]) -> float:
+def _plain_epoch(
+    twin: Network, loss: Loss, bfloat16: bool, spec: Spec, train: list[Tensor], check: list[Tensor]
+) -> float:
     rule = torch.optim.AdamW if spec.optimiser == "adamw" else torch.optim.Adam
-    optimiser = rule(twin.train().parameters(), spec.lr, weight_decay=spec.weight_decay)
+    optimiser = rule(twin.train().parameters(), spec.lr, weight_decay=spec.weight_decay, fused=True)
     for batch in torch.randperm(len(train[0])).split(spec.batch_size):
         optimiser.zero_grad()
-        twin.loss(train[0][batch], train[1][batch]).backward()
+        with torch.autocast("cpu", enabled=bfloat16):
+            value = loss(twin, train[0][batch], train[1][batch])
+        value.backward()
         optimiser.step()
-    with torch.no_grad():
-        parts = zip(check[0].split(64), check[1].split(64), strict=True)
-        return sum(twin.eval().loss(*part).item() for part in parts)
+    with torch.no_grad(), torch.autocast("cpu", enabled=bfloat16):
+        parts = zip(check[0].split(spec.batch_size), check[1].split(spec.batch_size), strict=True)
+        return sum(loss(twin.eval(), *part).item() for part in parts)
 
 
-def _row(name: str) -> Ratio:
+def _peers(name: str, twin: Network, *task: Any) -> dict[str, Callable[[], float]]:
+    """Each stock way to run an epoch that works for this network, after its first call."""
+    torch.compiler.reset()
+    losses = {"": type(twin).loss}
+    if name in HEADLINE:
+        losses[", compiled"] = torch.compile(type(twin).loss)
+    peers = {}
+    for (way, loss), dtype in product(losses.items(), ("float32", "bfloat16")):
+        work = partial(_plain_epoch, deepcopy(twin), loss, dtype == "bfloat16", *task)
+        try:
+            work()
+        except RuntimeError as error:  # an FFT takes no bfloat16
+            print(f"{name} cannot run in {dtype}{way}: {str(error)[:80]}")
+        else:
+            peers[dtype + way] = work
+    return peers
+
+
+def _row(name: str) -> Row:
     spec = preset(name, stand_in=True, load=0, max_samples=None, epochs=1, steps=None)
     spec = spec.but(augment=(), fresh_noise=False, schedule="constant", select="last")
     task = _prepared(spec, 4 if name in SLOW else 12)
@@ -60,11 +91,14 @@ def _row(name: str) -> Ratio:
         scores = [network.eval()(check[0]) for network in (ours, twin)]
     torch.testing.assert_close(*scores, rtol=1e-3, atol=1e-3)
     mixed = precision(ours, CPU) == "bfloat16"
-    works = [partial(fit, ours, task, CPU, mixed), partial(_plain_epoch, twin, spec, train, check)]
-    works += [partial(fit, ours, task, CPU)] * mixed
+    peers = _peers(name, twin, spec, train, check)
+    mine, *theirs = race(partial(fit, ours, task, CPU, mixed), *peers.values())
+    best, way = min(zip(theirs, peers, strict=True))
     size = f"{spec.batch_size} " + ("pictures" if spec.features else f"× {spec.window}")
-    return Ratio(f"{ours.title}, {size}", "", *race(*works))
+    against = "the fastest stock PyTorch" if name in HEADLINE else "stock PyTorch, not compiled"
+    return Row(f"{ours.title}, {size} (the peer's best: {way})", against, mine, best)
 
 
-def rows() -> Iterator[Ratio]:
-    yield from with_mean(_row(name) for name in model_names() if name not in LEFT_OUT)
+def rows() -> Iterator[Row]:
+    yield from with_mean(map(_row, HEADLINE), "An epoch of the papers' networks and Sparrow")
+    yield from (_row(name) for name in model_names() if name not in HEADLINE + LEFT_OUT)

@@ -1,4 +1,4 @@
-"""Timing side by side, and the rows of the performance page."""
+"""Timing side by side, and the rows that it gives."""
 
 import statistics
 import time
@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 
 
 def race(
-    *works: Callable[[], Any], clock: Callable[[], float] = time.process_time, budget_s: float = 2
+    *works: Callable[[], Any],
+    clock: Callable[[], float] = time.process_time,
+    budget_s: float = 2,
+    long_s: float = 5,
 ) -> list[float]:
     """Median seconds per call of each work. They take turns, so that all meet the same noise.
 
-    The first call of each compiles and fills caches. It counts only if it took over five seconds.
+    The first call of each compiles and fills caches. It counts only if it took over `long_s`.
     """
 
     def timed(work: Callable[[], Any], n: int = 1) -> float:
@@ -22,7 +25,7 @@ def race(
         return (clock() - began) / n
 
     first = [timed(work) for work in works]
-    if min(first) > 5:
+    if min(first) > long_s:
         return first
     repeats = [
         1 if s > 0.5 else max(int(0.02 / timed(w)), 1) for w, s in zip(works, first, strict=True)
@@ -41,68 +44,33 @@ def optional(module: str) -> Any:
         return None
 
 
-def _amount(value: float | None, unit: str = "s") -> str:
-    if value is None:
-        return ""
-    return f"{1e3 * value:.3g} ms" if unit == "s" and value < 0.9995 else f"{value:.3g} {unit}"
+class Row(NamedTuple):
+    """One measurement, perhaps against a peer. With no figures, the peer is not installed.
 
-
-class Ratio(NamedTuple):
-    """Ours against a peer. With no figures, the peer is not installed.
-
-    `again` is ours once more, run in the `other` way, whose ratio gets a column of that name.
+    `headline` is what the manual's page calls it, if it is shown there.
     """
 
     work: str
-    against: str
+    against: str = ""
     ours: float | None = None
     theirs: float | None = None
-    again: float | None = None
     unit: str = "s"
-    other: str = "In float32"
+    headline: str = ""
 
-    def head(self) -> list[str]:
-        return ["Work", "Against", "Ours", "Theirs", "Ratio", self.other]
-
-    def cells(self) -> list[str]:
-        if not (self.ours and self.theirs):
-            return [self.work, f"{self.against}: not installed", *[""] * 4]
-        amounts = [_amount(x, self.unit) if self.unit else "" for x in (self.ours, self.theirs)]
-        second = f"{self.theirs / self.again:.2f}" if self.again else ""
-        return [self.work, self.against, *amounts, f"**{self.theirs / self.ours:.2f}**", second]
+    @property
+    def ratio(self) -> float | None:
+        return self.theirs / self.ours if self.ours and self.theirs else None
 
 
-def with_mean(rows: Iterable[Ratio]) -> Iterable[Ratio]:
-    """The rows, and then the geometric mean of their ratios."""
+def with_mean(rows: Iterable[Row], headline: str) -> Iterable[Row]:
+    """The rows, and then their geometric mean."""
     seen = []
     for row in rows:
-        if row.ours:
+        if row.ratio:
             seen.append(row)
         yield row
     if seen:
-        columns = zip(*((r.ours, r.theirs, r.again or r.ours) for r in seen), strict=True)
-        ours, theirs, again = map(statistics.geometric_mean, columns)
-        yield Ratio("*Geometric mean*", "", ours, theirs, None if again == ours else again, "")
-
-
-class Wait(NamedTuple):
-    """Something that has no peer."""
-
-    work: str
-    seconds: float
-
-    def head(self) -> list[str]:
-        return ["Work", "Time"]
-
-    def cells(self) -> list[str]:
-        return [self.work, _amount(self.seconds)]
-
-
-def table(rows: list[Ratio] | list[Wait]) -> list[str]:
-    """Markdown lines, without any column that is empty."""
-    head = rows[0].head()
-    rule = ["---" if name in ("Work", "Against") else "--:" for name in head]
-    columns = [
-        c for c in zip(head, rule, *(row.cells() for row in rows), strict=True) if any(c[2:])
-    ]
-    return [f"| {' | '.join(line)} |" for line in zip(*columns, strict=True)]
+        ours = statistics.geometric_mean(row.ours for row in seen)
+        theirs = statistics.geometric_mean(row.theirs for row in seen)
+        work = f"Geometric mean of the {len(seen)} above"
+        yield Row(work, seen[0].against, ours, theirs, headline=headline)

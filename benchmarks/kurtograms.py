@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bearingdx.data import Machine, simulate
 from bearingdx.signal import averaged_kurtogram, fast_kurtogram
-from benchmarks.harness import Ratio, optional, race, with_mean
+from benchmarks.harness import Row, optional, race, with_mean
 from benchmarks.plain import kurtograms as plain
 
 FS = 12_000
@@ -24,9 +24,9 @@ def _signal(n: int) -> NDArray:
     return simulate("outer", n / FS, Machine(fs=FS), rng=0).astype(float)
 
 
-def _fast() -> Iterator[Ratio]:
+def _fast() -> Iterator[Row]:
     if not (module := optional("openconmo.kurtogram")):
-        yield Ratio("Fast kurtogram", "openconmo")
+        yield Row("Fast kurtogram", "openconmo")
         return
     for n, levels in LEVELS.items():
         x = _signal(n)
@@ -36,14 +36,14 @@ def _fast() -> Iterator[Ratio]:
         mine, theirs = (np.delete(grid, -2, axis=0) for grid in (ours().values, peer()[0]))
         np.testing.assert_allclose(mine, theirs, atol=0.05)
         work = f"Fast, {n:,} samples, {levels} levels"
-        yield Ratio(work, "openconmo", *race(ours, peer))
+        yield Row(work, "openconmo", *race(ours, peer))
 
 
-def rows() -> Iterator[Ratio]:
-    yield from with_mean(_fast())
+def rows() -> Iterator[Row]:
+    yield from with_mean(_fast(), "The fast kurtogram")
     for n in (16_384, 121_265, 1_000_000):
         x = _signal(n)
         ours = partial(averaged_kurtogram, x, FS, levels=7, workers=1)
         peer = partial(plain.averaged_kurtogram, x, 7)
         np.testing.assert_allclose(ours(circular=True).values, peer(), atol=1e-4)
-        yield Ratio(f"Averaged, {n:,} samples, 7 levels", "plain NumPy", *race(ours, peer))
+        yield Row(f"Averaged, {n:,} samples, 7 levels", "plain NumPy", *race(ours, peer))

@@ -11,12 +11,12 @@ import pandas as pd
 
 from bearingdx.data import read, simulate
 from bearingdx.data.simulator import Machine
-from benchmarks.harness import Ratio, race
+from benchmarks.harness import Row, race
 
 FS = 48_000
 
 
-def rows() -> Iterator[Ratio]:
+def rows() -> Iterator[Row]:
     x = simulate("outer", 10, Machine(fs=FS), rng=0).astype(float)
     t = np.arange(len(x)) / FS
     tables = {
@@ -35,4 +35,4 @@ def rows() -> Iterator[Ratio]:
             peer = partial(pd.read_csv, path, **dialect)
             np.testing.assert_array_equal(ours().samples, peer()["a"])
             work = f"{seconds:g} s at 48 kHz: {name}"
-            yield Ratio(work, "pandas.read_csv", *race(ours, peer))
+            yield Row(work, "pandas.read_csv", *race(ours, peer))

@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from bearingdx.experiment import Spec, grid, run, store
-from benchmarks.harness import Ratio, race
+from benchmarks.harness import Row, race
 
 
-def rows() -> Iterator[Ratio]:
+def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["BEARINGDX_STORE"] = folder
         specs = grid(Spec("cnn_kan", load=0, epochs=3), seed=range(8))
@@ -20,7 +20,7 @@ def rows() -> Iterator[Ratio]:
         two, one = (partial(run, specs, retrain=True, workers=n) for n in (2, 1))
         assert list(two()["confusion"]) == list(one()["confusion"])
         times = race(two, one, clock=time.perf_counter)
-        yield Ratio("8 short runs on two workers", "one worker", *times)
+        yield Row("8 short runs on two workers", "one worker", *times)
 
         record = run(specs[0])["record"][0]
         del record["checksum"], record["key"]
@@ -35,5 +35,5 @@ def rows() -> Iterator[Ratio]:
         unused = [grid(specs[0], seed=range(10_000)) for _ in range(5)]  # a spec caches its key
         times = race(lambda: run(unused.pop()), parse, budget_s=0)
         work = "10,000 records found, checked and tabled"
-        yield Ratio(work, "only parsing them", *times)
+        yield Row(work, "only parsing them", *times)
         del os.environ["BEARINGDX_STORE"]

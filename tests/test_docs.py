@@ -5,6 +5,7 @@ import pytest
 from bearingdx.models import network
 from bearingdx.report.scoreboard import readme_section
 from bearingdx.settings import book_root
+from benchmarks import publishing
 
 PAGES = [book_root() / "README.md"] + [
     book_root() / f"book/manual/{name}.md"
@@ -25,6 +26,14 @@ def test_the_python_examples_run(page, monkeypatch):
 
 def test_published_results_stay_small():
     assert sum(path.stat().st_size for path in book_root().glob("book/results/*")) < 30e6
+
+
+def test_the_performance_page_shows_the_stored_figures():
+    assert publishing.headlines() in publishing.PAGE.read_text("utf-8")
+    for line in publishing.stored():
+        if line["ratio"]:
+            measured = float(line["theirs"]) / float(line["ours"])
+            assert float(line["ratio"]) == pytest.approx(measured, rel=0.005)
 
 
 def test_the_readmes_scoreboard_is_the_stored_verdicts():
