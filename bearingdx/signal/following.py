@@ -16,6 +16,7 @@ from bearingdx.signal.tracking import Rotation
 FRAME_TURNS = 12
 FEWEST_FRAMES = 6  # end to end; they overlap by half
 MOST_FRAMES = 120  # a longer recording is looked at only now and then
+SAMPLES_AT_ONCE = 2**17  # few enough to stay in the cache
 LOWEST_ORDER = 0.7
 HIGHEST_ORDER = 40
 STEP = 0.002  # of the logarithmic axis
@@ -63,7 +64,10 @@ def follow_speed(x: ArrayLike, fs: float, rpm: float) -> Rotation:
     if length < 8 * FLOOR_CELLS:
         return steady
     starts = np.linspace(0, n - length, min(2 * n // length - 1, MOST_FRAMES)).astype(int)
-    picture = np.sum([_lines(row, starts, length, rpm / 60 / fs) for row in channels], axis=0)
+    batches = np.array_split(starts, min(len(starts) * length // SAMPLES_AT_ONCE + 1, len(starts)))
+    picture = np.concatenate(
+        [sum(_lines(row, some, length, rpm / 60 / fs) for row in channels) for some in batches]
+    )
 
     shifts = _align(picture)
     if np.ptp(shifts) * STEP < LEAST_CHANGE:

@@ -1,5 +1,6 @@
 """Order tracking: the shaft's angle over time, and a signal resampled by that angle."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -124,32 +125,48 @@ def resample_by_angle(
     """
     x = check_signal(x)
     fs = check_rate(fs)
+    needed = samples_a_turn(x.shape[-1], fs, rotation)
+    wanted = check_count("samples_per_turn", samples_per_turn or needed)
+    excess = -(-needed // wanted)  # sampled this many times too densely, and then filtered
+    resampler = Resampler(fs, rotation, wanted * excess)
+    n = resampler.n_samples // excess * excess
+    out = np.empty((*x.shape[:-1], n), np.float32)
+    for row in np.ndindex(x.shape[:-1]):
+        for start in range(0, n, CHUNK):
+            stop = min(start + CHUNK, n)
+            out[row][start:stop] = resampler.stretch(x[row], start, stop)
+    if excess > 1:
+        out = scipy.signal.resample_poly(out, 1, excess, axis=-1, padtype="mean")
+    return out, wanted
+
+
+def samples_a_turn(n_samples: int, fs: float, rotation: Rotation) -> int:
+    """How many samples the slowest turn has. A rotation that the signal cannot have is refused."""
     rpm = rotation.rpm
     if not len(rpm) or not (rpm > 0).all() or rpm.max() > WIDEST_RANGE * rpm.min():
         raise UserError(
             f"The shaft must keep turning, at no less than 1/{WIDEST_RANGE} of its top speed. "
             "Cut the recording to a stretch in which it does."
         )
-    if rotation.times_s[0] < 0 or rotation.times_s[-1] > x.shape[-1] / fs:
+    if rotation.times_s[0] < 0 or rotation.times_s[-1] > n_samples / fs:
         raise UserError("The rotation spans a time that the signal does not. Check both rates.")
-    needed = int(np.ceil(60 * fs / rpm.min()))
-    wanted = check_count("samples_per_turn", samples_per_turn or needed)
-    excess = -(-needed // wanted)  # sampled this many times too densely, and then filtered
-    time_of = scipy.interpolate.CubicSpline(rotation.turns, rotation.times_s)
-    n = int(np.ptp(rotation.turns) * wanted) * excess
-    out = np.empty((*x.shape[:-1], n), np.float32)
-    for start in range(0, n, CHUNK):
-        steps = np.arange(start, min(start + CHUNK, n))
-        at = fs * time_of(rotation.turns[0] + steps / (wanted * excess))
+    return int(np.ceil(60 * fs / rpm.min()))
+
+
+class Resampler:
+    """Even steps of the shaft's angle, at which a signal is read off a spline."""
+
+    def __init__(self, fs: float, rotation: Rotation, per_turn: int) -> None:
+        self.n_samples = int(np.ptp(rotation.turns) * per_turn)
+        steps = (rotation.turns - rotation.turns[0]) * per_turn
+        self._place_of = scipy.interpolate.CubicSpline(steps, fs * rotation.times_s)
+
+    def stretch(self, x: NDArray, start: int, stop: int) -> NDArray[np.float64]:
+        """One channel's values from one step to another."""
+        at = self._place_of(np.arange(start, stop))
         first = max(int(at[0]) - SPLINE_REACH, 0)
-        for row in np.ndindex(x.shape[:-1]):
-            part = x[row][first : int(at[-1]) + SPLINE_REACH].astype(float)
-            out[row][steps] = scipy.ndimage.map_coordinates(
-                part, [at - first], order=SPLINE_ORDER, mode="mirror"
-            )
-    if excess > 1:
-        out = scipy.signal.resample_poly(out, 1, excess, axis=-1, padtype="mean")
-    return out, wanted
+        part = x[first : int(at[-1]) + SPLINE_REACH].astype(float)
+        return scipy.ndimage.map_coordinates(part, [at - first], order=SPLINE_ORDER, mode="mirror")
 
 
 def _rising_edges(x: NDArray) -> NDArray:
@@ -159,12 +176,22 @@ def _rising_edges(x: NDArray) -> NDArray:
     low = float(np.median(runs.min(1)))
     height = float(np.median(runs.max(1))) - low
     upper = low + (0.5 + HYSTERESIS) * height
-    is_high = x > upper
-    rises = np.flatnonzero(is_high[1:] & ~is_high[:-1]) + 1
-    lows_so_far = np.cumsum(x < low + (0.5 - HYSTERESIS) * height)[rises]
-    rises = rises[np.diff(lows_so_far, prepend=0) > 0]
+    lower = low + (0.5 - HYSTERESIS) * height
+    rises = _entries(x, lambda part: part > upper)
+    rises = rises[rises > 0]
+    falls_so_far = np.searchsorted(_entries(x, lambda part: part < lower), rises)
+    rises = rises[np.diff(falls_so_far, prepend=0) > 0]
     after = x[rises].astype(float)
     return rises - (after - upper) / (after - x[rises - 1])
+
+
+def _entries(x: NDArray, is_within: Callable[[NDArray], NDArray]) -> NDArray:
+    """The first sample of each run that lies within some range."""
+    found = [np.flatnonzero(is_within(x[:1]))]
+    for start in range(0, len(x), CHUNK):
+        within = is_within(x[start : start + CHUNK + 1])
+        found.append(start + 1 + np.flatnonzero(within[1:] & ~within[:-1]))
+    return np.concatenate(found)
 
 
 def _in_step(edges: NDArray, usual: NDArray) -> tuple[NDArray, NDArray]:

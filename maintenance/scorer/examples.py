@@ -1,10 +1,11 @@
 """What the diagnosis scorer learns from: simulated machines, and the real rigs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from bearingdx.data import open_dataset, simulate
@@ -12,10 +13,12 @@ from bearingdx.data.disturbances import ShaftFault
 from bearingdx.data.fleet import TRAITS, log_uniform, random_machine, with_traits
 from bearingdx.data.simulator import Machine, ring
 from bearingdx.signal import Bearing, Orders, add_noise, as_orders
-from bearingdx.signal.arrays import normalise
-from bearingdx.signal.diagnosis.families import Lines, families
+from bearingdx.signal.diagnosis.evidence import listed_lines
+from bearingdx.signal.diagnosis.families import Family, Lines, families
 from bearingdx.signal.diagnosis.search import spectra_of, tolerance
 from bearingdx.signal.diagnosis.shaft import find_shaft
+from bearingdx.signal.diagnosis.steady import Steadied
+from bearingdx.signal.diagnosis.unknown import sideband_ratio
 
 # Each rig, and its data set.
 RIGS = {
@@ -26,7 +29,9 @@ RIGS = {
     "hit_sm": "hit_sm",
     "adi": "adi_axes",
 }
+SIMULATED = ""  # in the place of a rig
 N_MACHINES = 3600
+N_TUNING_MACHINES = 1200
 N_IDEAL = 400
 STATES = [(), (), (), (), ("inner",), ("outer",), ("ball",), ("ball",), ("cage",)]
 STATES += [("inner",), ("outer",), ("inner", "outer")]
@@ -36,28 +41,54 @@ SHORT_TURNS = 45
 
 
 class Example(NamedTuple):
-    """One signal. `features` has the shape (faults, views, features); `truth` has each fault's."""
+    """One signal. The channels of one recording share its name."""
 
     rig: str
+    recording: str
+    orders: Orders
     names: list[str]
-    features: NDArray
-    truth: NDArray
+    features: NDArray  # shape (faults, views, features)
+    has_lines: NDArray  # shape (faults, views)
+    sidebands: NDArray  # likewise
+    truth: NDArray  # shape (faults,)
+
+
+def to_train_on() -> list[Example]:
+    """Every rig's examples, and the simulator's."""
+    jobs = [delayed(real)(rig) for rig in RIGS]
+    jobs += [delayed(simulated)(number) for number in range(N_MACHINES)]
+    jobs += [delayed(ideal)(number) for number in range(N_IDEAL)]
+    return [one for some in Parallel(-1)(jobs) for one in some]
+
+
+def to_tune_on() -> list[Example]:
+    """Further simulated machines, which no scorer is trained on."""
+    numbers = range(N_MACHINES, N_MACHINES + N_TUNING_MACHINES)
+    return [one for some in Parallel(-1)(map(delayed(simulated), numbers)) for one in some]
 
 
 def example(
-    rig: str, x: NDArray, fs: float, rpm: float, orders: Orders, faults: tuple[str, ...]
+    rig: str, name: str, x: NDArray, fs: float, rpm: float, orders: Orders, faults: tuple[str, ...]
 ) -> Example:
     """Measure each fault's families, just as `diagnose` does."""
-    spectra = spectra_of(normalise(x[None])[0], fs, rpm / 60, max(orders))
+    spectra = spectra_of([Steadied(x, fs)], rpm / 60, max(orders))
     shaft = find_shaft(spectra, rpm / 60, orders[:3])
     lines = Lines.of(spectra[0], shaft)
-    found = [
-        [family.features() for family in families(lines, fault, orders, tolerance(shaft))]
-        for fault in Orders._fields
-    ]
-    truth = np.array([fault in faults for fault in Orders._fields], np.float32)
-    values = [[list(family.values()) for family in views] for views in found]
-    return Example(rig, list(found[0][0]), np.array(values, np.float32), truth)
+    found = [families(lines, fault, orders, tolerance(shaft)) for fault in Orders._fields]
+
+    def each(measure: Callable[[Family], Any]) -> NDArray:
+        return np.array([[measure(family) for family in views] for views in found], np.float32)
+
+    return Example(
+        rig=rig,
+        recording=name,
+        orders=orders,
+        names=list(found[0][0].features()),
+        features=each(lambda family: list(family.features().values())),
+        has_lines=each(lambda family: bool(listed_lines(family))) > 0,
+        sidebands=each(sideband_ratio),
+        truth=np.array([fault in faults for fault in Orders._fields], np.float32),
+    )
 
 
 def simulated(number: int) -> list[Example]:
@@ -83,7 +114,7 @@ def simulated(number: int) -> list[Example]:
     # At a wrong speed, a sound machine's shaft harmonics fall on the faults' rates.
     is_far_off = not faults and rng.random() < 0.15
     error = log_uniform(rng, 0.6, 1.6) if is_far_off else rng.uniform(0.98, 1.02)
-    return [example("", x, machine.fs, machine.rpm * error, orders, faults)]
+    return [example(SIMULATED, str(number), x, machine.fs, machine.rpm * error, orders, faults)]
 
 
 def _varied(machine: Machine, rng: np.random.Generator) -> Machine:
@@ -123,7 +154,8 @@ def ideal(number: int) -> list[Example]:
     if not fault or rng.random() < 0.5:
         x += log_uniform(rng, 0.2, 3) * np.sin(2 * np.pi * shaft_hz * t)
     stated_rpm = machine.rpm * rng.uniform(0.98, 1.02)
-    return [example("", x, machine.fs, stated_rpm, orders, (fault,) if fault else ())]
+    faults = (fault,) if fault else ()
+    return [example(SIMULATED, f"ideal {number}", x, machine.fs, stated_rpm, orders, faults)]
 
 
 def real(rig: str) -> list[Example]:
@@ -133,8 +165,10 @@ def real(rig: str) -> list[Example]:
     for one in open_dataset(RIGS[rig]).recordings():
         orders = as_orders([order for order in one.orders if np.isfinite(order)])
         faults = () if one.fault == "healthy" else (one.fault.removesuffix("_race"),)
-        for x in _variants(one.samples, round(SHORT_TURNS * 60 / one.rpm * one.fs), rng):
-            found.append(example(rig, x, one.fs, one.rpm, orders, faults))
+        short = round(SHORT_TURNS * 60 / one.rpm * one.fs)
+        for variant, x in enumerate(_variants(one.samples, short, rng)):
+            name = f"{one.row['recording_id']} {variant}"
+            found.append(example(rig, name, x, one.fs, one.rpm, orders, faults))
     return found
 
 

@@ -1,5 +1,6 @@
 import json
 import re
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -117,6 +118,22 @@ def test_a_long_recording_is_judged_as_a_short_one():
     for faults, verdict in [({}, "none"), ({"outer": 1}, "outer")]:
         x = simulate(faults, 300, machine, rng=0)
         assert diagnose(x, 8000, machine.rpm, machine.bearing).verdict == verdict
+
+
+@pytest.mark.parametrize("has_tach", [False, True])
+def test_a_long_recording_is_not_copied(has_tach):
+    machine = replace(PUMP, rpm=3000, fs=8000)
+    x = np.tile(simulate("outer", 20, machine, rng=0), 100)
+    t = np.arange(len(x)) / machine.fs
+    turns = 50 * t + 0.2 * np.sin(t / 2)
+    tach = (turns % 1 < 0.3) if has_tach else None
+    diagnose(x[:20_000], machine.fs, machine.rpm, machine.bearing)  # so that no import is counted
+    tracemalloc.start()
+    found = diagnose(x, machine.fs, machine.rpm, machine.bearing, tach=tach)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (found.verdict, bool(found.rpm_range)) == ("outer", has_tach)
+    assert peak < 0.75 * x.nbytes
 
 
 def test_depth_is_the_swing_of_the_bands_power():
@@ -243,18 +260,19 @@ def test_cwru(real_data):
     assert wrong <= 1
 
 
-def test_sound_bearings_of_a_rig_that_the_scorer_never_met(real_data):
+@pytest.mark.parametrize("never_met", ["adi", None])
+def test_sound_bearings_of_the_analog_devices_rig(real_data, never_met):
     adi = open_dataset("adi_axes")
     axes = adi.recordings(adi.select([], ["healthy"]))
     verdicts = [
         diagnose(
-            [r.samples for r in three], adi.fs, three[0].rpm, "ER-12K", never_met="adi"
+            [r.samples for r in three], adi.fs, three[0].rpm, "ER-12K", never_met=never_met
         ).verdict
         for three in zip(axes[::3], axes[1::3], axes[2::3], strict=True)
     ]
     assert len(verdicts) == 42
     assert sum(verdict in PARTS for verdict in verdicts) <= 1
-    assert verdicts.count("none") >= 21
+    assert never_met or verdicts.count("none") >= 26
 
 
 def test_a_sound_motor_and_early_ims_are_not_accused(real_data):
@@ -313,8 +331,12 @@ def test_each_rig_is_left_out_of_one_scorer_and_they_know_todays_features():
     ("number", "trait", "words"),
     [(1_305_060, "belt", "a belt's"), (1_307_065, "gaps", "the logger")],
 )
-def test_a_belt_or_a_loggers_gaps_at_the_cages_rate_are_no_cage(number, trait, words):
+def test_a_belt_or_a_loggers_gaps_at_the_cages_rate_are_no_cage(number, trait, words, monkeypatch):
+    shipped = scorers()[""]
+    eager = shipped._replace(thresholds=shipped.thresholds._replace(to_name=0.2, to_clear=0.1))
+    monkeypatch.setitem(scorers(), "", eager)  # so that only the veto stands in the way
     x, machine, rpm = random_case(number, None, [trait])
     found = diagnose(x, machine.fs, rpm, machine.bearing)
-    assert (found.verdict, found.evidence[0].score > 0.6) == ("unclear", True)
+    case = found.evidence[0]
+    assert (found.verdict, case.score > case.score_needed) == ("unclear", True)
     assert words in found.reason

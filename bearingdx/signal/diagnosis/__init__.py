@@ -1,10 +1,10 @@
 """Name the damaged part of a bearing, on a machine that was never trained on.
 
-In order: ``speed`` makes the speed steady; ``spectra`` takes the envelope spectra of many bands;
+In order: ``steady`` evens out the speed; ``spectra`` takes the envelope spectra of many bands;
 ``shaft`` sets the shaft's lines aside; ``families`` measures the lines at each fault's rate, and
 ``scorer`` says how like a fault's they are. ``search`` picks each fault's best case (``unknown``
-does so with no geometry), ``explanations`` asks whether another speed would do better, and
-``verdict`` concludes. ``baseline`` compares a recording with earlier ones.
+does so with no geometry), ``explanations`` and ``speed`` ask whether another speed would do better,
+and ``verdict`` concludes. ``baseline`` compares a recording with earlier ones.
 """
 
 from bearingdx.signal.diagnosis.baseline import Baseline, Change, Condition, condition

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from bearingdx.errors import UserError
 from bearingdx.signal.arrays import check_rate, check_signal
-from bearingdx.signal.diagnosis.evidence import SCORE_TO_CLEAR
 from bearingdx.signal.diagnosis.search import PARTS
 from bearingdx.signal.diagnosis.verdict import Diagnosis
 
@@ -130,7 +129,7 @@ def condition(x: ArrayLike, fs: float, found: Diagnosis) -> Condition:
         bands_db=np.array([_bands_db(row) for row in channels]),
         shaft_db=np.array([_shaft_db(row, rpm / 60 / fs) for row in channels]),
         named=named,
-        suspected=tuple(c.fault for c in found.evidence if c.lines and c.score >= SCORE_TO_CLEAR),
+        suspected=tuple(case.fault for case in found.evidence if case.is_suspected),
         depths={case.fault: case.depth for case in found.evidence},
         shows_turning=bool(named) or found.rpm_measured,
     )

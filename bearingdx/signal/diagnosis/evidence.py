@@ -4,14 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bearingdx.signal.diagnosis.families import CLEAR, SIDEBANDS, SURE, Family
+from bearingdx.signal.diagnosis.scorer import Thresholds
 from bearingdx.signal.diagnosis.spectra import CELL
 from bearingdx.signal.envelope import Band
 
-SCORE_NEEDED = 0.6  # to name a fault
-SCORE_TO_CLEAR = 0.3  # below this for every fault, there is "none"
 TOO_LOW = "not enough like a fault's"
 MAINS_HZ = (100, 120)  # twice the supply's frequency
 MAINS_TOLERANCE = 0.001
@@ -52,8 +50,9 @@ class Evidence:
     fault : {"inner", "outer", "ball", "cage"}
     doubt : str
         Why the case falls short. Empty if the fault holds.
-    score, score_needed : float
-        How like a fault's the lines are, from 0 to 1, and the least that names one.
+    score, score_needed, score_to_clear : float
+        How like a fault's the lines are, from 0 to 1; the least that names one; and the score
+        below which they are a sound machine's.
     expected_hz, found_hz : float
         The rate that the geometry gives, and the rate of the lines.
     depth : float
@@ -76,6 +75,7 @@ class Evidence:
     doubt: str
     score: float
     score_needed: float
+    score_to_clear: float
     expected_hz: float
     found_hz: float
     depth: float
@@ -85,6 +85,11 @@ class Evidence:
     lines: list[Line]
     by_cage: bool
     family: Family = field(repr=False, compare=False)
+
+    @property
+    def is_suspected(self) -> bool:
+        """Whether it has lines that are not those of a sound machine."""
+        return bool(self.lines) and self.score >= self.score_to_clear
 
     @property
     def harmonics(self) -> int:
@@ -111,26 +116,19 @@ class Evidence:
         return plain | {"lines": [line._asdict() for line in self.lines]}
 
 
-def weigh(family: Family, channel: int, log_odds: float) -> Evidence:
+def weigh(family: Family, channel: int, log_odds: float, thresholds: Thresholds) -> Evidence:
     """The evidence that a family gives, with the scorer's opinion of it."""
     spectra = family.lines.spectra
-    bins = family.bins if family.fault in ("inner", "ball") else family.bins[:, :1]
-    rate = family.rate
-    surprise = family.lines.surprise[family.view]
-    by_cage = family.fault == "ball" and bool(
-        surprise[bins[:, 0]].sum() < SURE < surprise[family.cage_bins].sum()
-    )
-    if by_cage:
-        bins = family.cage_bins[:, None]
-        rate = family.cage_rate
-    lines = _listed(family, bins)
+    by_cage = _shows_only_by_cage(family)
+    lines = listed_lines(family)
     score = float(1 / (1 + np.exp(-log_odds)))
-    found_hz = float(rate * spectra.bin_hz)
+    found_hz = float((family.cage_rate if by_cage else family.rate) * spectra.bin_hz)
     return Evidence(
         fault=family.fault,
-        doubt=_doubt(score, lines, found_hz) or _hums(family, by_cage),
+        doubt=_doubt(score, thresholds, lines, found_hz) or _hums(family, by_cage),
         score=score,
-        score_needed=SCORE_NEEDED,
+        score_needed=thresholds.to_name,
+        score_to_clear=thresholds.to_clear,
         expected_hz=float(family.expected * spectra.bin_hz),
         found_hz=found_hz,
         depth=float(np.linalg.norm([line.depth for line in lines if not line.sideband])),
@@ -143,8 +141,12 @@ def weigh(family: Family, channel: int, log_odds: float) -> Evidence:
     )
 
 
-def _listed(family: Family, bins: NDArray) -> list[Line]:
+def listed_lines(family: Family) -> list[Line]:
+    """Those of a family's lines that rise above the noise."""
     spectra = family.lines.spectra
+    bins = family.bins if family.fault in ("inner", "ball") else family.bins[:, :1]
+    if _shows_only_by_cage(family):
+        bins = family.cage_bins[:, None]
     depths = family.lines.depth[family.view, bins]
     surprises = family.lines.surprise[family.view, bins]
     if surprises[:, 0].sum() < SURE:
@@ -157,6 +159,13 @@ def _listed(family: Family, bins: NDArray) -> list[Line]:
     return [Line(h + 1, int(SIDEBANDS[side]), *measures[h][side]) for h, side in shown]
 
 
+def _shows_only_by_cage(family: Family) -> bool:
+    surprise = family.lines.surprise[family.view]
+    return family.fault == "ball" and bool(
+        surprise[family.bins[:, 0]].sum() < SURE < surprise[family.cage_bins].sum()
+    )
+
+
 def _hums(family: Family, by_cage: bool) -> str:
     """The doubt, if what goes round at the cage's rate shakes the whole machine."""
     if family.fault != "cage" and not by_cage:
@@ -165,12 +174,12 @@ def _hums(family: Family, by_cage: bool) -> str:
     return "as loud a hum as a belt's" if family.lines.spectra.tones[near].max() > HUM else ""
 
 
-def _doubt(score: float, lines: list[Line], hz: float) -> str:
+def _doubt(score: float, thresholds: Thresholds, lines: list[Line], hz: float) -> str:
     if not lines:
         return "not above the noise"
-    if score < SCORE_TO_CLEAR:
+    if score < thresholds.to_clear:
         return "like those of a sound machine"
-    if score < SCORE_NEEDED:
+    if score < thresholds.to_name:
         return TOO_LOW
     if any(abs(hz / mains_hz - 1) < MAINS_TOLERANCE for mains_hz in MAINS_HZ):
         return "at twice the mains frequency"

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bearingdx.signal.diagnosis.shaft import SLIP, rise
-from bearingdx.signal.diagnosis.spectra import CELL, Spectra
+from bearingdx.signal.diagnosis.spectra import CELL, Spectra, vertex
 from bearingdx.signal.geometry import Orders
 
 MOST_PEAKS = 40
@@ -174,6 +174,5 @@ def _peaks(heights: NDArray, bin_hz: float, most: int) -> Peaks:
         kept.append(tops[0])
         tops = tops[np.abs(tops - tops[0]) > max(1.5 * CELL, PEAK_WIDTH * tops[0])]
     at = np.array(kept, int)
-    before, top, after = heights[at - 1], heights[at], heights[at + 1]
-    vertex = (after - before) / (2 * (2 * top - before - after))  # of a parabola through the three
-    return Peaks((at + vertex) * bin_hz, top)
+    places = at + vertex(heights[at - 1], heights[at], heights[at + 1])
+    return Peaks(places * bin_hz, heights[at])

@@ -13,7 +13,7 @@ SAME_RATE = 0.015
 
 def gap_rate_hz(x: NDArray, fs: float) -> float | None:
     """How often a signal is cut off and held still, if that happens at a steady rate."""
-    x = x[:LOOKED_AT]
+    x = x[:LOOKED_AT].astype(float)
     is_still = np.r_[False, x[1:] == x[:-1], False]
     starts, stops = np.flatnonzero(np.diff(is_still)).reshape(-1, 2).T
     starts = starts[(stops - starts + 1 >= SHORTEST_GAP) & (starts > 0)]

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bearingdx.signal.diagnosis.evidence import Evidence, weigh
 from bearingdx.signal.diagnosis.families import SURE, Family, Lines, families
 from bearingdx.signal.diagnosis.scorer import Scorer
 from bearingdx.signal.diagnosis.shaft import SLIP, SPEED_ERROR, Shaft, find_shaft
 from bearingdx.signal.diagnosis.spectra import CELL, Spectra, band_spectra
+from bearingdx.signal.diagnosis.steady import Steadied
 from bearingdx.signal.geometry import Orders
 
 PARTS = {"inner": "inner race", "outer": "outer race", "ball": "rolling element", "cage": "cage"}
@@ -24,12 +24,10 @@ LEAD_NEEDED = 1.0  # in log odds, of one fault over another at the same rate
 OWN_HARMONICS = 2  # that a second fault needs apart from the first one's lines
 
 
-def spectra_of(channels: NDArray, fs: float, shaft_hz: float, top_order: float) -> list[Spectra]:
-    """Each normalised channel's envelope spectra, for faults that strike up to `top_order`."""
+def spectra_of(channels: Sequence[Steadied], shaft_hz: float, top_order: float) -> list[Spectra]:
+    """Each channel's envelope spectra, for faults that strike up to `top_order`."""
     fastest_hz = top_order * shaft_hz
-    return [
-        band_spectra(x, fs, shaft_hz, REACH * fastest_hz, NARROWEST * fastest_hz) for x in channels
-    ]
+    return [band_spectra(x, shaft_hz, REACH * fastest_hz, NARROWEST * fastest_hz) for x in channels]
 
 
 def tolerance(shaft: Shaft) -> float:
@@ -57,9 +55,9 @@ class Search:
             for channel, lines in enumerate(self.channels)
             for family in families(lines, fault, orders, within)
         ]
-        log_odds = self.scorer.scores([family.features() for _, family in found])
+        log_odds = self.scorer.log_odds([family.features() for _, family in found])
         channel, family = found[log_odds.argmax()]
-        return weigh(family, channel, log_odds.max())
+        return weigh(family, channel, log_odds.max(), self.scorer.thresholds)
 
     def cases(self) -> list[Evidence]:
         """The case for each fault: those that hold first, and the highest score first."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bearingdx.signal.diagnosis.spectra import CELL, SURPRISING_BLOCKS, Spectra
+from bearingdx.signal.diagnosis.spectra import CELL, SURPRISING_BLOCKS, Spectra, vertex
 
 SPEED_ERROR = 0.04  # how far the true speed may be from the stated one
 SLIP = 0.02  # how far a fault's rate may be from what the geometry says
@@ -85,7 +85,7 @@ def _peak(curve: NDArray, k: int, rate: float, weight: float) -> list[tuple[floa
     before, height, after = np.log(curve[top - 1 : top + 2] + 1e-9)
     if height <= max(before, after, 1):
         return []
-    place = top + (after - before) / (2 * (2 * height - before - after))
+    place = top + vertex(before, height, after)
     is_low = curve < curve[top] / 3
     width = is_low[top:].argmax() + is_low[top::-1].argmax() - 1
     return [(place / k, max(width - WINDOW_WIDTH - 1, 0) / 2 / k, weight * k * (height - 1))]

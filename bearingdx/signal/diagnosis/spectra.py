@@ -1,13 +1,18 @@
 """Envelope spectra of many bands of one recording, and the lines that rise above their floors."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache, reduce
 from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from bearingdx.signal.diagnosis.steady import Steadied
 from bearingdx.signal.envelope import Band
 
 BLOCK_TURNS = 160  # Longer blocks would resolve no more: slip and speed drift blur the lines.
@@ -19,6 +24,9 @@ SILENT = 2e-5  # A floor this far below the signal's peak is that of 16-bit roun
 CELL = 2  # Bins per resolution cell.
 WIDEST = 0.04  # No line is wider than this share of its frequency.
 PRESENT = 4  # The least surprise of a line. Noise passes it in a few cells per 1,000.
+LEAST_FLOOR_CELLS = 32  # over which a floor is taken
+SAMPLES_FOR_THREADS = 2**20
+MOST_THREADS = 4  # Each holds a block and all its envelopes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,46 +53,76 @@ class Spectra:
         return len(self.bands) // 2
 
 
-def band_spectra(x: NDArray, fs: float, shaft_hz: float, top_hz: float, min_hz: float) -> Spectra:
+def band_spectra(x: Steadied, shaft_hz: float, top_hz: float, min_hz: float) -> Spectra:
     """Envelope spectra up to `top_hz`, of half-overlapping bands at least `min_hz` wide.
 
     The bands are a kurtogram's, but all are kept: kurtosis would pick the one with a stray knock.
     """
-    fft = scipy.fft
-    blocks = ceil(len(x) / fs * shaft_hz / BLOCK_TURNS)
-    levels = int(np.clip(np.log2(fs / min_hz), 1, len(BANDS)))
-    n = fft.prev_fast_len(len(x) // blocks // 2 ** (levels + 1), real=True) * 2 ** (levels + 1)
-    widths = {n // 2 ** (level + 1): BANDS[level] for level in range(levels)}
-    bin_hz = fs / n / CELL
+    blocks = ceil(x.n_samples / x.fs * shaft_hz / BLOCK_TURNS)
+    levels = int(np.clip(np.log2(x.fs / min_hz), 1, len(BANDS)))
+    unit = 2 ** (levels + 1)  # a block's length is a multiple of this, so that its bands tile it
+    n = scipy.fft.prev_fast_len(x.n_samples // blocks // unit, real=True) * unit
+    counts = {n // 2 ** (level + 1): BANDS[level] for level in range(levels)}  # by their width
+    bin_hz = x.fs / n / CELL
     bins = ceil(top_hz / bin_hz) + CELL
-    m = fft.next_fast_len(3 * bins // CELL, real=True)
-    window = _arch(m) * (2 / _arch(m).sum())
-    # Without a fade, the jump from a block's end to its start would rule the whitened phases.
-    fade = np.sin(np.pi / 2 * np.minimum(10 * _arch(n), 1)) ** 2
-
-    power, tones = np.zeros((2 * sum(widths.values()), bins), np.float32), np.zeros((1, bins))
-    flatness = np.zeros(sum(widths.values()))
     blocks = min(blocks, MOST_BLOCKS)
-    for start in np.linspace(0, len(x) - n, blocks).astype(int):
-        block = x[start : start + n]
-        lines = fft.rfft(fade * (block - block.mean()))[:-1]
-        # A synthetic signal with no noise has only rounding for a floor, and rounding has patterns.
-        if np.median(np.abs(lines[:: n // 2048 + 1])) < SILENT * n**0.5:
-            dither = np.random.default_rng(start).standard_normal(n, np.float32)
-            lines += fft.rfft(4 * SILENT * dither)[:-1]
-        both = np.stack([lines, lines / np.maximum(np.abs(lines), 1e-20)])  # plain, pre-whitened
-        cuts = [sliding_window_view(both, w, 1)[:, :: w // 2][:, :k] for w, k in widths.items()]
-        flatness += np.concatenate([_flatness(cut[0]) for cut in cuts]) / blocks
-        envelopes = np.concatenate([_envelopes(cut, m) for cut in cuts], axis=1).reshape(-1, m)
-        power += np.abs(fft.rfft(envelopes * window, CELL * m)[:, :bins]) ** 2 / blocks
-        tones += np.abs(fft.rfft(fft.irfft(lines[: m // 2], m) * window**2, CELL * m)[:bins]) ** 2
 
-    bands = [Band((i + 1) * w / 2 * fs / n, w * fs / n) for w in widths for i in range(widths[w])]
-    span = min(max(round(shaft_hz / bin_hz), 32 * CELL), bins)
-    floor, tones = _floor(power, span, blocks), tones / _floor(tones, span // 2, blocks)
-    whitened = np.repeat([False, True], len(bands))
+    def measure(start: int) -> _Sums:
+        return _measure(_spectrum(x.stretch(start, start + n), seed=start), counts, bins)
+
+    starts = np.linspace(0, x.n_samples - n, blocks).astype(int)
+    threads = min(os.cpu_count() or 1, MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        measured = (pool.map if n * blocks > SAMPLES_FOR_THREADS else map)(measure, starts)
+        sums = reduce(lambda so_far, one: _Sums(*map(np.add, so_far, one)), measured)
+
+    cell_hz = x.fs / n
+    bands = [Band((i + 1) * w / 2 * cell_hz, w * cell_hz) for w in counts for i in range(counts[w])]
+    span = min(max(round(shaft_hz / bin_hz), LEAST_FLOOR_CELLS * CELL), bins)
+    power = sums.power / blocks
     return Spectra(
-        power, floor, tones[0], 2 * bands, whitened, np.tile(flatness, 2), bin_hz, blocks
+        power=power,
+        floor=_floor(power, span, blocks),
+        tones=sums.tones / _floor(sums.tones[None], span // 2, blocks)[0],
+        bands=2 * bands,
+        whitened=np.repeat([False, True], len(bands)),
+        flatness=np.tile(sums.flatness / blocks, 2),
+        bin_hz=bin_hz,
+        blocks=blocks,
+    )
+
+
+class _Sums(NamedTuple):
+    """What each block adds to `Spectra`."""
+
+    power: NDArray
+    tones: NDArray
+    flatness: NDArray
+
+
+def _spectrum(block: NDArray, seed: int) -> NDArray:
+    n = len(block)
+    lines = scipy.fft.rfft(_fade(n) * (block - block.mean()))[:-1]
+    # A synthetic signal with no noise has only rounding for a floor, and rounding has patterns.
+    if np.median(np.abs(lines[:: n // 2048 + 1])) < SILENT * n**0.5:
+        dither = np.random.default_rng(seed).standard_normal(n, np.float32)
+        lines += scipy.fft.rfft(4 * SILENT * dither)[:-1]
+    return lines
+
+
+def _measure(lines: NDArray, counts: dict[int, int], bins: int) -> _Sums:
+    """From a block's spectrum, and the number of bands of each width."""
+    fft = scipy.fft
+    m = fft.next_fast_len(3 * bins // CELL, real=True)  # samples of an envelope
+    window = _arch(m) * (2 / _arch(m).sum())
+    both = np.stack([lines, lines / np.maximum(np.abs(lines), 1e-20)])  # plain, pre-whitened
+    cuts = [sliding_window_view(both, w, 1)[:, :: w // 2][:, :k] for w, k in counts.items()]
+    envelopes = np.concatenate([_envelopes(cut, m) for cut in cuts], axis=1).reshape(-1, m)
+    low_end = fft.irfft(lines[: m // 2], m)
+    return _Sums(
+        power=np.abs(fft.rfft(envelopes * window, CELL * m)[:, :bins]) ** 2,
+        tones=np.abs(fft.rfft(low_end * window**2, CELL * m)[:bins]).astype(float) ** 2,
+        flatness=np.concatenate([_flatness(cut[0]) for cut in cuts]),
     )
 
 
@@ -112,8 +150,19 @@ def find_lines(spectra: Spectra, hidden: NDArray) -> tuple[NDArray, NDArray]:
     return surprise.reshape(ratio.shape), depth.reshape(ratio.shape)
 
 
+def vertex(before: Any, top: Any, after: Any) -> Any:
+    """How far from its tallest bin a peak really lies, by a parabola through three heights."""
+    return (after - before) / (2 * (2 * top - before - after))
+
+
 def _arch(n: int) -> NDArray:
     return np.sin(np.pi * (np.arange(n, dtype=np.float32) + 0.5) / n)
+
+
+@lru_cache(maxsize=1)
+def _fade(n: int) -> NDArray:
+    """Without a fade, the jump from a block's end to its start would rule the whitened phases."""
+    return np.sin(np.pi / 2 * np.minimum(10 * _arch(n), 1)) ** 2
 
 
 def _flatness(cuts: NDArray) -> NDArray:

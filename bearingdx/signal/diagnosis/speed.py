@@ -1,17 +1,16 @@
-"""The speed of a recording: made steady, found if it is not given, and checked against others."""
-
-from typing import NamedTuple
+"""The speed of a recording: found if it is not given, and checked against others."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bearingdx.signal.diagnosis.evidence import Evidence
-from bearingdx.signal.diagnosis.explanations import Explanation, Survey
+from bearingdx.signal.diagnosis.explanations import Explanation
+from bearingdx.signal.diagnosis.search import Search
 from bearingdx.signal.diagnosis.shaft import SPEED_ERROR
-from bearingdx.signal.diagnosis.spectra import Spectra, band_spectra
+from bearingdx.signal.diagnosis.spectra import CELL, Spectra, band_spectra
+from bearingdx.signal.diagnosis.steady import Steadied
 from bearingdx.signal.following import follow_speed
 from bearingdx.signal.geometry import Orders
-from bearingdx.signal.tracking import Rotation, resample_by_angle
 
 MIN_TURNS = 8  # of the shaft, to analyse at all
 SAMPLES_A_STRIKE = 6  # likewise
@@ -20,7 +19,6 @@ SURVEY_TOP_HZ = 2000
 SURVEY_BAND_HZ = 1200
 COMMON_RPM = (240, 7500)
 RARE = 0.5  # the credit for a speed outside those
-STEADY = 0.002  # a speed that changes by less is not worth resampling for
 RIVAL_RANGE = 3.3  # a stated speed may be wrong by this factor
 # In the weight of the lines that are explained.
 LEAD_OF_A_RIVAL = 0.3  # over a stated speed
@@ -29,30 +27,13 @@ CLOSE_SECOND = 0.94  # and a share of its weight that no other may reach
 SHAFT_SHOWN = 1.0
 
 
-class Steadied(NamedTuple):
-    """Channels as they would have been at their mean speed, and the speed's range over that."""
-
-    channels: NDArray
-    fs: float
-    change: tuple[float, float] = (1.0, 1.0)
-
-
-def steadied(channels: NDArray, fs: float, rotation: Rotation) -> Steadied:
-    """Resample by angle, if the speed changes."""
-    shares = rotation.rpm / rotation.mean_rpm
-    if np.ptp(shares) < STEADY:
-        return Steadied(channels, fs)
-    resampled, per_turn = resample_by_angle(channels, fs, rotation)
-    change = (float(shares.min()), float(shares.max()))
-    return Steadied(resampled, per_turn * rotation.mean_rpm / 60, change)
-
-
 def survey_spectra(channels: NDArray, fs: float) -> list[Spectra]:
     """Envelope spectra that suit a wide range of speeds."""
-    steady = steadied(channels, fs, follow_speed(channels, fs, USUAL_RPM))
+    rotation = follow_speed(channels, fs, USUAL_RPM)
+    steady = [Steadied(x, fs, rotation) for x in channels]
     top_hz = min(SURVEY_TOP_HZ, fs / 4)
     band_hz = min(SURVEY_BAND_HZ, fs / 4)
-    return [band_spectra(x, steady.fs, USUAL_RPM / 60, top_hz, band_hz) for x in steady.channels]
+    return [band_spectra(one, USUAL_RPM / 60, top_hz, band_hz) for one in steady]
 
 
 def possible(
@@ -74,12 +55,11 @@ def possible(
 class Contest:
     """How one speed fares against the others that could explain the same recording."""
 
-    def __init__(
-        self, survey: Survey, explanations: list[Explanation], shaft_hz: float, is_given: bool
-    ) -> None:
-        self.cell_hz = survey.cell_hz
+    def __init__(self, explanations: list[Explanation], search: Search, is_given: bool) -> None:
+        self.cell_hz = CELL * search.bin_hz
         self.is_given = is_given
-        ratios = np.array([one.shaft_hz / shaft_hz for one in explanations])
+        self.is_seen = search.shaft.is_seen
+        ratios = np.array([one.shaft_hz / search.shaft_hz for one in explanations])
         is_near = abs(ratios - 1) < SPEED_ERROR
         in_range = abs(np.log(ratios)) < (np.log(RIVAL_RANGE) if is_given else np.inf)
         self.own = [one for one, near in zip(explanations, is_near, strict=True) if near]
@@ -91,7 +71,7 @@ class Contest:
     def is_shown(self) -> bool:
         """Whether the shaft's own lines show this speed, and show no other better."""
         shown = max((one.of_shaft for one in self.own), default=0)
-        if not self.is_given and self.rival():
+        if not self.is_seen or (not self.is_given and self.rival()):
             return False
         return shown > max([SHAFT_SHOWN, *(one.of_shaft for one in self.others)])
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from bearingdx.signal.diagnosis.evidence import TOO_LOW, Evidence
 from bearingdx.signal.diagnosis.families import SURE, Family
+from bearingdx.signal.diagnosis.scorer import Thresholds
 from bearingdx.signal.diagnosis.search import Search
 from bearingdx.signal.diagnosis.shaft import FAULT_HARMONICS
 from bearingdx.signal.geometry import Orders
@@ -18,17 +19,13 @@ ORDERS_SOUGHT = (2.2, 16.0)  # from the outer race of 6 elements to the inner ra
 SLOWEST_INNER = 4.2  # that of 7 elements
 USUAL_CAGE = 0.4
 CAGE_ORDERS = (0.33, 0.47)
-SCORE_NEEDED = 0.9  # more than with a geometry, as far more rates are tried
 SERIES_TRIED = 3
+ODDS_NEEDED = 2 * SERIES_TRIED  # times those with a geometry: each series is tried as either race
 WITHIN = 0.003
 # Up to this order a series is more often the inner race of a common bearing, with 7 to 9 balls,
 # than the outer race of one with more elements. Above it, neither is likelier.
 FASTEST_COMMON_INNER = 5.7
-# The first sidebands' depth over that of their harmonics.
-OUTER_SIDEBANDS = 0.11  # at most
-COMMON_INNER_SIDEBANDS = 0.135  # at least
-INNER_SIDEBANDS = 0.2
-CAGE_SIDEBANDS = 0.25
+CAGE_SIDEBANDS = 0.25  # their depth over that of their harmonics
 MOST_STRAY = 0.7  # the deepest line that the family leaves unexplained, over its own first
 
 
@@ -68,30 +65,32 @@ def _as_a_race(search: Search, order: float) -> Evidence:
     as_outer = search.best("outer", Orders(order * ratio, order, order, USUAL_CAGE), WITHIN)
     as_inner = search.best("inner", Orders(order, order / ratio, order, USUAL_CAGE), WITHIN)
     case = max(as_outer, as_inner, key=lambda one: one.score)
-    sidebands = _sidebands(case.family, 1)
-    needed = COMMON_INNER_SIDEBANDS if order < FASTEST_COMMON_INNER else INNER_SIDEBANDS
-    is_inner = order > SLOWEST_INNER and sidebands > needed
-    named = as_inner if is_inner else as_outer
-    doubt = case.doubt or (
-        TOO_LOW if case.score < SCORE_NEEDED else _doubt(named.family, sidebands)
-    )
-    return replace(named, score=case.score, score_needed=SCORE_NEEDED, doubt=doubt)
+    thresholds = search.scorer.thresholds
+    sidebands = sideband_ratio(case.family)
+    is_common = order < FASTEST_COMMON_INNER
+    needed = thresholds.common_inner_sidebands if is_common else thresholds.inner_sidebands
+    named = as_inner if order > SLOWEST_INNER and sidebands >= needed else as_outer
+    odds = ODDS_NEEDED * thresholds.to_name / (1 - thresholds.to_name)
+    score_needed = round(odds / (1 + odds), 2)
+    doubt = case.doubt or (TOO_LOW if case.score < score_needed else "")
+    doubt = doubt or _doubt(named.family, sidebands, thresholds)
+    return replace(named, score=case.score, score_needed=score_needed, doubt=doubt)
 
 
-def _doubt(family: Family, sidebands: float) -> str:
-    of_cage = max(_sidebands(family, spacing) for spacing in np.linspace(*CAGE_ORDERS, 29))
+def _doubt(family: Family, sidebands: float, thresholds: Thresholds) -> str:
+    of_cage = max(sideband_ratio(family, spacing) for spacing in np.linspace(*CAGE_ORDERS, 29))
     if of_cage > max(CAGE_SIDEBANDS, sidebands):
         return "flanked by the cage's, so perhaps a rolling element's"
     if family.fault == "inner":
         return ""
-    if family.orders.outer > SLOWEST_INNER and sidebands > OUTER_SIDEBANDS:
+    if family.orders.outer > SLOWEST_INNER and sidebands > thresholds.outer_sidebands:
         return "as likely from the inner race as from the outer race"
     if _stray(family) > MOST_STRAY:
         return "among others as deep, which this speed does not explain"
     return ""
 
 
-def _sidebands(family: Family, spacing_orders: float) -> float:
+def sideband_ratio(family: Family, spacing_orders: float = 1) -> float:
     """The depth of the first two harmonics' nearest sidebands over their own, in all views."""
     lines = family.lines
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bearingdx.errors import UserError
-from bearingdx.signal.arrays import check_rate, check_signal, normalise
+from bearingdx.signal.arrays import check_rate, check_signal
 from bearingdx.signal.diagnosis import speed, wording
 from bearingdx.signal.diagnosis.bearings import known_orders
 from bearingdx.signal.diagnosis.evidence import Evidence
@@ -17,6 +17,7 @@ from bearingdx.signal.diagnosis.gaps import gap_rate_hz, is_harmonic
 from bearingdx.signal.diagnosis.scorer import scorer_without
 from bearingdx.signal.diagnosis.search import PARTS, Search, spectra_of
 from bearingdx.signal.diagnosis.spectra import Spectra
+from bearingdx.signal.diagnosis.steady import Steadied
 from bearingdx.signal.diagnosis.unknown import cases_without_geometry
 from bearingdx.signal.envelope import EnvelopeSpectrum
 from bearingdx.signal.following import follow_speed
@@ -170,35 +171,29 @@ def diagnose(
         check_enough_known(False, orders)
         assert orders
         wide = speed.survey_spectra(channels, fs)
-        found = speed.possible(Survey(wide).explanations(orders), orders, fs, duration_s)
-        if not found:
+        explanations = speed.possible(Survey(wide).explanations(orders), orders, fs, duration_s)
+        if not explanations:
             return Diagnosis("unclear", wording.NO_SPEED, orders=orders, spectra=wide)
-        rpm = 60 * found[0].shaft_hz
+        rpm = 60 * explanations[0].shaft_hz
     top_order = _top_order(orders, rpm, fs, duration_s)
 
-    steady = speed.steadied(channels, fs, rotation or follow_speed(channels, fs, rpm))
-    spectra = spectra_of(steady.channels, steady.fs, rpm / 60, top_order)
+    followed = rotation or follow_speed(channels, fs, rpm)
+    steady = [Steadied(row, fs, followed) for row in channels]
+    spectra = spectra_of(steady, rpm / 60, top_order)
     search = Search(spectra, rpm / 60, orders, scorer)
     cases = search.cases() if orders else cases_without_geometry(search)
-    survey = Survey(spectra)
-    explanations = survey.explanations(orders) if is_given else found
-    contest = speed.Contest(survey, explanations, search.shaft_hz, is_given)
-    verdict, reason = _conclude(cases, search, contest, duration_s * rpm / 60)
+    if is_given:
+        explanations = Survey(spectra).explanations(orders)
+    contest = speed.Contest(explanations, search, is_given)
+    verdict, reason = _conclude(cases, search, contest, channels, fs, duration_s * rpm / 60)
 
-    if verdict in PARTS:
-        gaps_hz = gap_rate_hz(channels[cases[0].channel], fs)
-        if gaps_hz and is_harmonic(cases[0].found_hz, gaps_hz):
-            verdict, reason = "unclear", wording.of_gaps(gaps_hz)
-
-    is_shown = search.shaft.is_seen and contest.is_shown
-    if not is_given and verdict not in PARTS and search.stands_out(1):
-        is_shown = False  # that series may as well be a race's
-    if not is_given and not is_shown and verdict == "none":
-        verdict, reason = "unclear", wording.UNSURE_SPEED
+    # With no speed given, a series at the shaft's rate may as well be a race's.
+    is_doubted = not is_given and verdict not in PARTS and search.stands_out(1)
+    is_shown = contest.is_shown and not is_doubted
     if is_shown and not rotation:
         rpm = 60 * search.shaft_hz
     is_known = is_given or is_shown or verdict in PARTS  # or else it is a mere guess
-    slowest, fastest = steady.change
+    slowest, fastest = steady[0].change
     named = [case.fault for case in cases if not case.doubt and verdict == cases[0].fault]
     return Diagnosis(
         verdict=verdict,
@@ -224,18 +219,30 @@ def check_enough_known(has_speed: bool, orders: Orders | None) -> None:
 
 
 def _conclude(
-    cases: list[Evidence], search: Search, contest: speed.Contest, turns: float
+    cases: list[Evidence],
+    search: Search,
+    contest: speed.Contest,
+    channels: NDArray,
+    fs: float,
+    turns: float,
 ) -> tuple[str, str]:
     if cases and not cases[0].doubt:
-        if search.orders and (rival := contest.rival(cases[0])):
+        case = cases[0]
+        if search.orders and (rival := contest.rival(case)):
             return "unclear", wording.of_a_rival(rival, contest.is_given)
-        return cases[0].fault, wording.of_a_fault(cases[0], search)
+        gaps_hz = gap_rate_hz(channels[case.channel], fs)
+        if gaps_hz and is_harmonic(case.found_hz, gaps_hz):
+            return "unclear", wording.of_gaps(gaps_hz)
+        return case.fault, wording.of_a_fault(case, search)
     rival = contest.rival()
     if rival and rival.fault:
         spectra = [lines.spectra for lines in search.channels]
         if not Search(spectra, rival.shaft_hz, search.orders, search.scorer).cases()[0].doubt:
             return "unclear", wording.of_a_rival(rival, contest.is_given)
-    return wording.without_a_fault(cases, search, turns, contest.is_given)
+    verdict, reason = wording.without_a_fault(cases, search, turns, contest.is_given)
+    if verdict == "none" and not contest.is_given and not contest.is_shown:
+        return "unclear", wording.UNSURE_SPEED
+    return verdict, reason
 
 
 def _checked(x: ArrayLike) -> NDArray:
@@ -245,7 +252,7 @@ def _checked(x: ArrayLike) -> NDArray:
             f"Give one row for each channel, and at most {MOST_CHANNELS}; this signal's shape is "
             f"{x.shape}. If time runs down the rows, pass x.T."
         )
-    return normalise(np.atleast_2d(check_signal(x)))[0]
+    return np.atleast_2d(check_signal(x))
 
 
 def _rotation(tach: Any, pulses: int, fs: float, n_samples: int) -> Rotation | None:

@@ -1,6 +1,6 @@
 """From the cases to a verdict, and one sentence on why."""
 
-from bearingdx.signal.diagnosis.evidence import SCORE_TO_CLEAR, Evidence
+from bearingdx.signal.diagnosis.evidence import Evidence
 from bearingdx.signal.diagnosis.explanations import Explanation
 from bearingdx.signal.diagnosis.search import PARTS, Search
 
@@ -57,7 +57,7 @@ def without_a_fault(
     cases: list[Evidence], search: Search, turns: float, is_given: bool
 ) -> tuple[str, str]:
     """The verdict "none" or "unclear", and why."""
-    doubted = [case for case in cases if case.lines and case.score >= SCORE_TO_CLEAR]
+    doubted = [case for case in cases if case.is_suspected]
     if doubted:
         case = doubted[0]
         place = _order(case, search)

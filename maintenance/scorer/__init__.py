@@ -1,0 +1,1 @@
+"""The making of the diagnosis scorer: its examples, its training, and its tuning."""
