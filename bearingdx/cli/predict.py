@@ -23,16 +23,11 @@ def predict(
     as_json: Annotated[bool, Option("--json", help="Print a list, one entry per file.")] = False,
 ) -> None:
     """Classify recordings with a saved model. One unlike its training recordings gets no class."""
-    from bearingdx.data.files.channel import check_size
-    from bearingdx.experiment.applying import predict_file
-    from bearingdx.experiment.trained import Trained
+    from bearingdx.experiment import open_model, predict_file
 
-    check_size(model.stat().st_size)
     named = one_channel(channel)
-    trained = Trained.load(model)
+    trained = open_model(model)
     results: list[dict[str, Any]] = []
-    if trained.model.task == "denoise":
-        raise UserError(f"{model} holds a denoiser, which names no class. Train a classifier.")
     for path in files:
         try:
             found = predict_file(trained, path, fs=fs, channel=named)

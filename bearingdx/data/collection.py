@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bearingdx.data.dataset import Dataset, Recording, State
-from bearingdx.data.table import NUMBERS, state_of
+from bearingdx.data.table import NOT_GIVEN, NUMBERS, state_of
 from bearingdx.data.windows import common_rate
 from bearingdx.errors import MissingData, UserError, check_choice
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 PREFIX = "bd:"  # asks for that package's set, where one of ours has the same name
 COLUMNS = ("native_label", "fault_type", "bearing_id", "channel", "load_unit", *NUMBERS)
 MORE_COLUMNS = ("operating_condition", "run_id", "fault_origin")  # that a split may hold out
-NOT_GIVEN = ("none", "unknown", "nan", "")
+NO_VALUE = (*NOT_GIVEN, "none")  # that package's word for it
 
 
 def collection_names() -> list[str]:
@@ -50,7 +50,7 @@ def collection_dataset(name: str, channel: str | int | None = None) -> Dataset:
     signals: dict[State, list[dict[str, Any]]] = {}
     for row in table.to_dict("records"):
         cells = {column: _cell(row[column]) for column in COLUMNS + MORE_COLUMNS if column in row}
-        given = {column: cell for column, cell in cells.items() if cell.lower() not in NOT_GIVEN}
+        given = {column: cell for column, cell in cells.items() if cell.lower() not in NO_VALUE}
         signals.setdefault(state_of(given), []).append(row)
 
     def read(state: State, _: list[Path]) -> Iterator[Recording]:

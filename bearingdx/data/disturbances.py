@@ -12,11 +12,10 @@ Array = NDArray[np.float64]
 
 
 class Motion(NamedTuple):
-    """Each sample's time and shaft angle in turns, the rate, and the bearing's orders."""
+    """Each sample's time and shaft angle in turns, and the bearing's orders."""
 
     t: Array
     turns: Array
-    fs: float
     orders: Orders
 
 

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 N_BANDS = 48
@@ -26,7 +25,7 @@ NOISE_DB = 0.8  # what chance adds to the distance of a recording one frame long
 
 def describe(x: NDArray) -> NDArray:
     """A recording's spectrum and rhythm, in dB. Its level does not count."""
-    fft = scipy.fft
+    fft = np.fft  # importing SciPy's would take longer than all of this
     length = min(FRAME, len(x))
     starts = np.linspace(0, len(x) - length, min(2 * len(x) // length - 1, MOST_FRAMES)).astype(int)
     frames = x[starts[:, None] + np.arange(length)].astype(float)

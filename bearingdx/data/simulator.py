@@ -116,7 +116,7 @@ def simulate(
     if knocks := rng.poisson(m.stray_per_s * duration_s):
         force = m.stray_level * rng.lognormal(0, 0.3, knocks)
         x += ring(rng.uniform(0, t[-1], knocks), force, m.stray_hz, m.damping, len(t), m.fs)
-    motion = Motion(t, turns, m.fs, _lagging(m))
+    motion = Motion(t, turns, _lagging(m))
     for disturbance in m.disturbances:
         x = disturbance.apply(x, motion, rng)
     return x.astype(np.float32)

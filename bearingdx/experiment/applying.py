@@ -1,50 +1,29 @@
-"""Save a model with what its training recordings were like, and apply it to whole files."""
+"""Apply a saved model to whole files."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from bearingdx.data.familiar import Familiar
 from bearingdx.data.files import RATE_TOLERANCE, read
-from bearingdx.data.windows import Windows, resample
+from bearingdx.data.windows import resample
 from bearingdx.errors import UserError
+from bearingdx.experiment.method import denoises
 from bearingdx.experiment.prepared import CHUNK_SAMPLES
-from bearingdx.experiment.sources import prepare
-from bearingdx.experiment.sweep import load_model
-from bearingdx.experiment.trained import Trained
-from bearingdx.experiment.weights import is_saved_model
-from bearingdx.writing import check_file, write_whole
+from bearingdx.experiment.runtime import OnnxModel, open_model
+
+if TYPE_CHECKING:
+    from bearingdx.experiment.trained import Trained
 
 # The usual range of a recording's level, over that of all the training data.
 QUIETEST = 1 / 30
 LOUDEST = 5
 
 
-def save_model(runs: pd.DataFrame, path: str | Path) -> None:
-    """Write a run's model, as ``bearingdx train --save`` does. It replaces only a saved model.
-
-    Parameters
-    ----------
-    runs : DataFrame
-        From `run`, of a spec with ``keep_weights=True``. The first row's model is saved.
-    path : path
-    """
-    check_file(Path(path), is_ours=is_saved_model)
-    trained = load_model(runs)
-    if trained.model.task != "denoise":
-        data = prepare(trained.spec)
-        trained = replace(
-            trained, familiar=Familiar.of(_by_class(data.train, data.classes)).to_dict()
-        )
-    write_whole(Path(path), trained.to_bytes())
-
-
 def predict_file(
-    model: Trained | str | Path,
+    model: "OnnxModel | Trained | str | Path",
     path: str | Path,
     *,
     fs: float | None = None,
@@ -54,7 +33,7 @@ def predict_file(
 
     Parameters
     ----------
-    model : Trained, or the path of a saved model
+    model : the path of a saved model, or what `open_model` gives
     path : path
     fs : float, optional
         The sample rate in Hz, of a file that states none.
@@ -68,8 +47,8 @@ def predict_file(
         ``notes``. ``distance_db`` is how far the recording is from the training recordings of the
         class with most votes, and ``distance_allowed_db`` how far it may be.
     """
-    trained = model if isinstance(model, Trained) else Trained.load(model)
-    if trained.model.task == "denoise":
+    trained = open_model(model) if isinstance(model, str | Path) else model
+    if denoises(trained.spec):
         raise UserError("This model is a denoiser, which names no class. Train a classifier.")
     signal = read(path, fs=fs, channel=trained.spec.channel if channel is None else channel)
     window = trained.spec.window
@@ -101,7 +80,7 @@ def predict_file(
     return judge(trained, x) | {"channel": signal.channel, "notes": notes}
 
 
-def judge(trained: Trained, x: NDArray) -> dict[str, Any]:
+def judge(trained: "OnnxModel | Trained", x: NDArray) -> dict[str, Any]:
     """The votes on a signal at the model's rate, and whether the winner may be named."""
     window = trained.spec.window
     windows = x[: len(x) // window * window].reshape(-1, window)
@@ -129,14 +108,3 @@ def judge(trained: Trained, x: NDArray) -> dict[str, Any]:
                 "It may be another fault, speed or machine."
             )
     return {"class": None if reason else winner, "reason": reason, "votes": votes, **measured}
-
-
-def _by_class(windows: Windows, classes: list[str]) -> dict[str, list[NDArray]]:
-    """The samples of each recording that are trained on."""
-    signals: dict[str, list[NDArray]] = {name: [] for name in classes}
-    for recording, label, starts in windows.by_recording():
-        steps = np.zeros(len(recording.samples) + 1, np.int32)
-        steps[starts] += 1
-        steps[starts + windows.length] -= 1
-        signals[classes[label]].append(recording.samples[steps.cumsum()[:-1] > 0])
-    return signals

@@ -35,7 +35,8 @@ class Whole(nn.Module):
         super().__init__()
         self.scaling = "none" if trained.spec.features else trained.spec.scaling
         self.offset, self.divisor = trained.scale
-        self.denoiser = deepcopy(trained.denoiser) or nn.Identity()
+        denoiser = None if trained.spec.features else trained.denoiser  # features come after it
+        self.denoiser = deepcopy(denoiser) or nn.Identity()
         self.classifier = deepcopy(trained.model)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from bearingdx.errors import UserError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from bearingdx.experiment.prepared import HeldOut
 
 
@@ -59,7 +60,7 @@ def describe_windows(tests: Iterable["HeldOut"]) -> list[dict[str, Any]]:
     return described
 
 
-def predictions(record: Mapping[str, Any], test: Mapping[str, Any]) -> pd.DataFrame:
+def predictions(record: Mapping[str, Any], test: Mapping[str, Any]) -> "pd.DataFrame":
     """What a run predicted for each window of one of its test sets.
 
     Parameters
@@ -74,6 +75,8 @@ def predictions(record: Mapping[str, Any], test: Mapping[str, Any]) -> pd.DataFr
         in which it begins, and its ``true`` and ``predicted`` class, as positions in the record's
         classes.
     """
+    import pandas as pd
+
     if "predicted" not in test:
         raise UserError(
             f"The record {record['key']} keeps no predictions: it is a denoiser's, or in format 1. "

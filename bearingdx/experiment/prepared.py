@@ -8,7 +8,7 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from bearingdx.data.augment import AFTER_SCALING, BEFORE_NOISE, Batch
 from bearingdx.data.catalogue import is_built_in
@@ -26,6 +26,14 @@ SCALE_WINDOWS = 2048  # the most that "global" scaling measures
 Snr = float | tuple[float, float] | None
 Arrays = tuple[Batch, NDArray]  # inputs and targets
 Kinematics = Mapping[str, NDArray[np.float64]]  # each window's "rpm" and "orders"
+
+
+def as_windows(windows: ArrayLike, spec: Spec) -> Batch:
+    """A user's windows as a batch. Those that the spec's model cannot read are refused."""
+    x = np.atleast_2d(np.asarray(windows, np.float32))
+    if x.shape[1:] != (spec.window,) or not len(x) or not np.isfinite(x).all():
+        raise UserError(f"This model takes finite windows of {spec.window} samples.")
+    return x
 
 
 def standardise(

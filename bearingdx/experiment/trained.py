@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from bearingdx.data.augment import Batch
-from bearingdx.errors import UserError, check_choice
+from bearingdx.errors import check_choice
 from bearingdx.experiment import weights
 from bearingdx.experiment.device import EXCLUSIVE
-from bearingdx.experiment.prepared import Kinematics, apply_step, standardise
+from bearingdx.experiment.prepared import Kinematics, apply_step, as_windows, standardise
 from bearingdx.experiment.spec import Spec
 from bearingdx.experiment.speed import faster
 from bearingdx.models import Network, model_class
@@ -157,9 +157,7 @@ class Trained:
         array
             Class probabilities, shape (n, n_classes); from a denoiser, the cleaned windows.
         """
-        x = np.atleast_2d(np.asarray(windows, np.float32))
-        if x.shape[1:] != (self.spec.window,) or not len(x) or not np.isfinite(x).all():
-            raise UserError(f"This model takes finite windows of {self.spec.window} samples.")
+        x = as_windows(windows, self.spec)
         out = infer(self.model, self.inputs(x, rpm, orders))
         if self.model.task == "denoise":
             offset, divisor = standardise(x, self.spec, self.scale)
@@ -197,7 +195,7 @@ class Trained:
         -------
         Trained
         """
-        try:
+        with weights.naming_damage(name):
             tensors, about = weights.from_bytes(content)
             spec = spec or Spec.from_dict(about["spec"])
             n_classes = len(about["classes"])
@@ -209,11 +207,6 @@ class Trained:
             if about["format"] == 1:
                 weights.check_unsummed(tensors, trained.parts())
             trained.parts().eval().load_state_dict(tensors)
-        except Exception as error:  # each library has its own errors for a damaged file
-            raise UserError(
-                f"{name or 'This'} is not a whole model saved by this bearingdx ({error}). "
-                "Copy it again, or train it again."
-            ) from error
         return trained
 
     @classmethod

@@ -1,13 +1,25 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from scipy.io import wavfile
 from typer.testing import CliRunner
 
 from bearingdx.cli import app
 from bearingdx.data import Machine, simulate
-from bearingdx.experiment import Trained, predict_file, preset, run, save_model
+from bearingdx.errors import UserError
+from bearingdx.experiment import (
+    OnnxModel,
+    Trained,
+    open_model,
+    predict_file,
+    preset,
+    run,
+    save_model,
+)
 
 
 def record(path, faults, take, seconds=2, gain=1, **changes):
@@ -67,3 +79,33 @@ def test_a_cwru_class_that_was_left_out_gets_no_name(real_data, tmp_path):
         for n in (107, 132, 120)
     ]
     assert [found["class"] for found in names] == [*known[1:], None]
+
+
+@pytest.fixture(scope="module", params=["cnn_kan", "ghostnet"])
+def network(request, tmp_path_factory):
+    path = tmp_path_factory.mktemp("network") / "network.safetensors"
+    spec = preset(request.param, load=0, classes=["healthy", "ball_007"], keep_weights=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BEARINGDX_CACHE", str(path.parent))
+        save_model(run(spec, profile="smoke", workers=1), path)
+    return path
+
+
+def test_a_saved_network_answers_without_torch_as_it_does_with_it(network, tmp_path):
+    file = record(tmp_path / "new.wav", "outer", 99, seconds=30)
+    trained, opened = Trained.load(network), open_model(network)
+    assert isinstance(opened, OnnxModel)
+    windows = 3 * simulate("inner", 30, rng=0)[: 10 * trained.spec.window].reshape(10, -1)
+    np.testing.assert_allclose(opened.predict(windows), trained.predict(windows), atol=1e-4)
+    without_torch = (
+        "import sys; sys.modules['torch'] = None; from bearingdx.cli import main; main()"
+    )
+    command = [sys.executable, "-c", without_torch, "predict", network, file, "--json"]
+    (found,) = json.loads(subprocess.check_output(command))
+    assert found == {"file": str(file)} | predict_file(trained, file)
+
+    content = bytearray(network.read_bytes())
+    content[content.index(b"probabilities")] ^= 1
+    (tmp_path / "damaged").write_bytes(content)
+    with pytest.raises(UserError, match="checksum"):
+        open_model(tmp_path / "damaged")

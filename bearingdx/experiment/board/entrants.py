@@ -1,7 +1,7 @@
 """Who is on the board: the book's models, and the user's."""
 
 import inspect
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from bearingdx.errors import UserError, check_choice
@@ -48,19 +48,6 @@ class Entrant:
     name: str
     model: Any
     changes: dict[str, Any] = field(default_factory=dict)
-
-    def called(self, name: str) -> "Entrant":
-        """The same, under another name.
-
-        Parameters
-        ----------
-        name : str
-
-        Returns
-        -------
-        Entrant
-        """
-        return replace(self, name=name)
 
     def enter(self, run: Spec) -> Spec:
         """One of a task's runs, with this model in it.
