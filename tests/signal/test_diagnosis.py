@@ -340,3 +340,12 @@ def test_a_belt_or_a_loggers_gaps_at_the_cages_rate_are_no_cage(number, trait, w
     case = found.evidence[0]
     assert (found.verdict, case.score > case.score_needed) == ("unclear", True)
     assert words in found.reason
+
+
+@pytest.mark.parametrize("number", [500_028, 500_046, 500_419])
+def test_a_drives_hum_at_the_outer_races_rate_is_no_fault_but_impacts_there_are(number):
+    x, machine, rpm = random_case(number, None, ["drive_motor"])
+    found = diagnose(x, machine.fs, rpm, machine.bearing)
+    assert (found.verdict, "a motor's hum" in found.reason) == ("unclear", True)
+    x = simulate({"outer": 30 * machine.noise}, len(x) / machine.fs, machine, rng=0)
+    assert diagnose(x, machine.fs, rpm, machine.bearing).verdict == "outer"

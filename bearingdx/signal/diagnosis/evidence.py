@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bearingdx.signal.diagnosis.families import CLEAR, SIDEBANDS, SURE, Family
 from bearingdx.signal.diagnosis.scorer import Thresholds
@@ -13,7 +14,10 @@ from bearingdx.signal.envelope import Band
 TOO_LOW = "not enough like a fault's"
 MAINS_HZ = (100, 120)  # twice the supply's frequency
 MAINS_TOLERANCE = 0.001
-HUM = 1000  # a tone this far over its floor is a belt's or a shaft's; a cage is too light
+HUM = 1000  # a tone this far over its floor is a belt's, a shaft's or a motor's
+MOTOR_POLES = (2, 4, 6, 8)
+MOST_MOTOR_SLIP = 0.06
+BEATS_WHITENED = 0.25  # pre-whitening leaves the beats of steady tones no deeper than this
 SHOWN_SHARE = 0.1  # a line is listed if it has this share of the deepest one's depth
 
 
@@ -167,11 +171,22 @@ def _shows_only_by_cage(family: Family) -> bool:
 
 
 def _hums(family: Family, by_cage: bool) -> str:
-    """The doubt, if what goes round at the cage's rate shakes the whole machine."""
-    if family.fault != "cage" and not by_cage:
-        return ""
-    near = family.lines.bins(family.cage_bins[:2, None] + np.arange(-CELL, CELL + 1))
-    return "as loud a hum as a belt's" if family.lines.spectra.tones[near].max() > HUM else ""
+    """The doubt, if the rate shakes the whole machine, as a belt's or a motor's does."""
+    lines = family.lines
+
+    def is_loud(bins: NDArray) -> bool:
+        near = lines.bins(bins[:, None] + np.arange(-CELL, CELL + 1))
+        return bool(lines.spectra.tones[near].max() > HUM)
+
+    if family.fault == "cage" or by_cage:
+        return "as loud a hum as a belt's" if is_loud(family.cage_bins[:2]) else ""
+    # A motor pulls at twice its supply's frequency: once a turn for each pole, and the slip more.
+    order = family.rate / lines.shaft.rate
+    is_a_motors = any(poles < order < poles * (1 + MOST_MOTOR_SLIP) for poles in MOTOR_POLES)
+    whitened_depth = np.linalg.norm(lines.depth[lines.spectra.whole_view, family.bins[:, 0]])
+    if is_a_motors and is_loud(family.bins[:1, 0]) and whitened_depth < BEATS_WHITENED:
+        return "as likely the beats of a motor's hum, at twice its supply's frequency"
+    return ""
 
 
 def _doubt(score: float, thresholds: Thresholds, lines: list[Line], hz: float) -> str:
