@@ -10,12 +10,14 @@ from typing import Annotated
 import typer
 
 from bearingdx.errors import UserError
+from bearingdx.site.starting import hurry
 from bearingdx.report.job import Job
 
 
 def _load(module: str) -> ModuleType:
     if not all(map(find_spec, ("papermill", "jupyter_book"))):
         raise UserError("This needs the book's tools. Install bearingdx with its [book] extra.")
+    hurry()
     return import_module(f"bearingdx.site.{module}")
 
 

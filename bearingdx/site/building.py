@@ -15,6 +15,7 @@ from joblib import cpu_count
 from bearingdx.errors import UserError, check_choice
 from bearingdx.report.job import Job
 from bearingdx.settings import book_root
+from bearingdx.site import starting
 from bearingdx.site.layout import clear
 from bearingdx.site.notebooks import FRONT_PAGE, chapters, execute, run_folder
 from bearingdx.writing import OutputFolder, files_in
@@ -96,7 +97,8 @@ def _sphinx(scratch: Path, runs: Path, *, strict: bool) -> Path:
     config = yaml.safe_load((book_root() / "_config.yml").read_bytes())
     config["sphinx"]["config"]["bearingdx_runs"] = str(runs)
     (scratch / "_config.yml").write_text(yaml.safe_dump(config), "utf-8")
-    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+    script = f"{starting.STATEMENT}; from jupyter_book.cli.main import main; main()"
+    command = [sys.executable, "-c", script, "build"]
     command += [str(book_root()), "--config", str(scratch / "_config.yml")]
     command += ["--path-output", str(scratch), "--quiet"]
     if strict:

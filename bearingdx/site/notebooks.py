@@ -20,10 +20,15 @@ from bearingdx.errors import UserError, check_choice
 from bearingdx.report import page
 from bearingdx.report.job import Job
 from bearingdx.settings import book_root
+from bearingdx.site import starting
 from bearingdx.site.layout import tagged
 from bearingdx.writing import OutputFolder, files_in
 
 FRONT_PAGE = "intro"
+KERNEL_OPTIONS = [
+    "--IPKernelApp.log_level=CRITICAL",
+    f"--IPKernelApp.exec_lines={starting.STATEMENT}",
+]
 #: JupyterLab's names for a duplicate and for a new notebook. Neither is a chapter.
 DRAFTS = ("*-Copy[0-9]*.ipynb", "Untitled*.ipynb")
 VERDICT_FILES = ("claims.csv", "summary.json")
@@ -191,7 +196,7 @@ def _papermill(source: Path, target: Path, values: dict[str, Any], progress: boo
                 progress_bar=progress,
                 request_save_on_cell_execute=False,
                 stderr_file=sys.stderr if progress else None,  # where training reports time left
-                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+                extra_arguments=KERNEL_OPTIONS,
                 config=Config(KernelManager=manager),
             )
         except papermill.PapermillExecutionError as error:
