@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from bearingdx.errors import UserError
-from bearingdx.site.starting import hurry
 from bearingdx.report.job import Job
+from bearingdx.site.starting import hurry
 
 
 def _load(module: str) -> ModuleType:
@@ -68,6 +68,8 @@ def run(
         chapter, out, parameters, progress=sys.stderr.isatty(), job=Job(scheduler=scheduler)
     )
     if store:
+        if not (out / "summary.json").exists():
+            raise UserError(f"{chapter} gives no verdict, so there is nothing to store.")
         from bearingdx.report.scoreboard import publish
 
         publish(out / "summary.json", chapter)

@@ -1,5 +1,6 @@
 """Build the HTML book from stored records."""
 
+import os
 import re
 import subprocess
 import sys
@@ -82,14 +83,25 @@ def _is_built_book(folder: Path, path: Path) -> bool:
 
 
 def _run_side_by_side(names: set[str], runs: Path, job: Job) -> None:
-    longest_first = sorted(names, key=lambda name: -chapters()[name].stat().st_size)
-    with ProcessPoolExecutor(min(cpu_count(), MOST_KERNELS)) as pool:
+    longest_first = sorted(names, key=lambda name: _likely_length(chapters()[name]), reverse=True)
+    with ProcessPoolExecutor(min(cpu_count(), MOST_KERNELS), initializer=_one_thread) as pool:
         started = [pool.submit(execute, name, runs / name, job=job) for name in longest_first]
         for run in as_completed(started):
             if run.exception():
                 pool.shutdown(cancel_futures=True)
             seconds = nbformat.read(run.result(), 4).metadata.papermill.duration
             print(f"Ran {run.result().stem} in {seconds:.0f} s", flush=True)
+
+
+def _likely_length(chapter: Path) -> tuple[bool, int]:
+    """A chapter that runs commands takes longest; of the rest, the largest does."""
+    source = chapter.read_bytes()
+    return b"import subprocess" in source, len(source)
+
+
+def _one_thread() -> None:
+    """Each kernel has one core, and its libraries' further threads would spin on the others."""
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
 def _sphinx(scratch: Path, runs: Path, *, strict: bool) -> Path:
