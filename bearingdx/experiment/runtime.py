@@ -73,7 +73,7 @@ def open_model(path: str | Path) -> "OnnxModel | Trained":
     -------
     OnnxModel or Trained
         The first, if the file holds a graph and ONNX Runtime is installed. It opens sooner, and is
-        faster on a few windows. On thousands, `Trained.load` gives the faster one.
+        faster on a few windows. On thousands, `Trained.load` usually is.
     """
     check_size(Path(path).stat().st_size)
     content = Path(path).read_bytes()
