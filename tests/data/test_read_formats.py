@@ -251,6 +251,18 @@ def test_compact_samples_are_the_same_samples(tmp_path, subtype):
     np.testing.assert_array_equal(compact, whole)
 
 
+@pytest.mark.parametrize(("repeats", "is_loaded"), [(1, False), (3000, True)])
+def test_blas_starts_before_a_large_file_fills_the_memory(tmp_path, repeats, is_loaded):
+    np.save(tmp_path / "a.npy", np.tile(X, repeats))
+    script = (
+        "import sys, numpy; from bearingdx.data import read; load = numpy.load\n"
+        "numpy.load = lambda *a, **k: print('scipy.linalg' in sys.modules) or load(*a, **k)\n"
+        "read(sys.argv[1], fs=1000)"
+    )
+    said = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.npy"], text=True)
+    assert said.strip() == str(is_loaded)
+
+
 def test_clipping_is_counted_but_a_tone_or_coarse_steps_are_not(tmp_path):
     noise = np.random.default_rng(1).normal(size=20_000)
     tone = np.sin(2 * np.pi * np.arange(20_000) / 50)

@@ -14,7 +14,7 @@ from bearingdx.data.files import formats
 from bearingdx.data.files.channel import Channel, in_chunks
 from bearingdx.data.files.clock import on_even_grid
 from bearingdx.data.files.grid import RATE_TOLERANCE
-from bearingdx.data.files.limits import check_size
+from bearingdx.data.files.limits import check_size, prepare_for
 from bearingdx.errors import UserError, is_out_of_memory
 
 __all__ = ["RATE_TOLERANCE", "Signal", "read", "read_channels"]
@@ -137,6 +137,7 @@ def _channels(path: Path) -> list[Channel]:
     if not path.stat().st_size:
         raise UserError("it is empty. Export the recording again.")
     check_size(path.stat().st_size)
+    prepare_for(path.stat().st_size)
     try:
         channels = formats.READERS.get(path.suffix.lower(), formats.text)(path)
     except UserError:

@@ -1,10 +1,14 @@
 """What is too large to read. A file past a limit is refused before its samples are loaded."""
 
+import numpy as np
+
 from bearingdx.errors import UserError
 
 MAX_BYTES = 2 * 10**9
 MAX_MEMORY = 10 * 10**9
 MAX_CHANNELS = 512
+LARGE_BYTES = 10**7
+BUFFERED_SIZE = 256  # OpenBLAS multiplies smaller matrices with no buffer
 
 # The bytes of memory that reading takes at its peak, as measured and rounded up.
 PER_SAMPLE = 16  # of a binary format
@@ -31,6 +35,18 @@ def check_memory(n_bytes: float) -> None:
             f"reading it would take about {n_bytes / 1e9:.0f} GB of memory, and the limit is "
             f"{MAX_MEMORY / 1e9:g} GB. Export a shorter stretch or fewer channels, or use WAV."
         )
+
+
+def prepare_for(n_bytes: float) -> None:
+    """Start the linear algebra libraries before a large file fills the memory.
+
+    If OpenBLAS finds no room for its buffers it raises nothing, but tries again for ever, or exits.
+    """
+    if n_bytes > LARGE_BYTES:
+        import scipy.linalg
+
+        square = np.ones((BUFFERED_SIZE, BUFFERED_SIZE))
+        scipy.linalg.blas.dgemm(1, square, square @ square)  # NumPy and SciPy have a copy each
 
 
 def check_width(n_channels: int) -> None:
