@@ -34,8 +34,9 @@ class Share:
 def progress(n_runs: int) -> Iterator[list[Share]]:
     """Show the share done and the time left. Each run reports through its own `Share`."""
     title = "Training" if n_runs == 1 else f"Training {n_runs} runs"
+    unpaced = {"miniters": 0, "mininterval": 0}  # the watcher sets the pace
     bar = tqdm(
-        None, title, n_runs * Share.FULL, bar_format=LAYOUT, smoothing=0, miniters=0, delay=EVERY_S
+        None, title, n_runs * Share.FULL, bar_format=LAYOUT, smoothing=0, delay=EVERY_S, **unpaced
     )
     stopped = threading.Event()
 
