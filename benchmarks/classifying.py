@@ -53,14 +53,14 @@ def _one_and_many(name: str) -> tuple[Row, Row, Row]:
     one = race(partial(ways[0], x[:1]), partial(ways[2], x[:1]))
     by_onnx, by_torch, plain = race(*(partial(way, x) for way in ways), long_s=1)
     return (
-        Row(f"{title}, one window, `open_model`", PEER, *one),
-        Row(f"{title}, {MANY:,} windows, `Trained.predict`", PEER, by_torch, plain),
-        Row(f"{title}, {MANY:,} windows, `open_model`", PEER, by_onnx, plain),
+        Row(f"{title}, one window, ONNX Runtime", PEER, *one),
+        Row(f"{title}, {MANY:,} windows, fast layers", PEER, by_torch, plain),
+        Row(f"{title}, {MANY:,} windows, ONNX Runtime", PEER, by_onnx, plain),
     )
 
 
 def rows() -> Iterator[Row]:
     one, by_torch, by_onnx = zip(*map(_one_and_many, MODELS), strict=True)
-    yield from with_mean(one, "Classifying one window, with `open_model`")
-    yield from with_mean(by_torch, f"Classifying {MANY:,} windows, with `Trained.predict`")
+    yield from with_mean(one, "Classifying one window, in ONNX Runtime")
+    yield from with_mean(by_torch, f"Classifying {MANY:,} windows, with the fast layers")
     yield from by_onnx
