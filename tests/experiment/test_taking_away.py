@@ -12,6 +12,8 @@ from bearingdx.cli import app
 from bearingdx.data import simulate
 from bearingdx.errors import UserError
 from bearingdx.experiment import Classifier, load_model, prepare, preset, run, to_onnx
+from bearingdx.experiment.portable import Whole
+from bearingdx.experiment.trained import Trained, build
 from bearingdx.models import index
 
 SMALL = ["--data", "simulated", "--load", "0", "--epochs", "1", "--window", "8192"]
@@ -38,6 +40,15 @@ def test_onnx_runtime_gives_torchs_probabilities_of_raw_windows(name):
     for some in (windows, windows[:1]):
         given = {"features": trained.inputs(some).numpy()} if spec.features else {"windows": some}
         np.testing.assert_allclose(session.run(None, given)[0], trained.predict(some), atol=1e-3)
+
+
+def test_features_of_denoised_windows_are_not_denoised_again():
+    spec = preset("mlp", window=256, features=lambda windows, fs: np.abs(windows))
+    denoiser = build(preset("cae", window=256), 2).eval()
+    trained = Trained(spec, build(spec, 2).eval(), ["a", "b"], 12_000, denoiser=denoiser)
+    windows = windows_of("outer", 3, 256)
+    whole = Whole(trained)(trained.inputs(windows)).detach()
+    np.testing.assert_allclose(whole, trained.predict(windows), atol=1e-6)
 
 
 def test_train_takes_a_users_file_and_replaces_only_its_own_onnx(tmp_path):
