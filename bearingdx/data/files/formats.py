@@ -33,7 +33,7 @@ def workbook(path: Path) -> list[Channel]:
     from bearingdx.data.files.layout import NoTableError
     from bearingdx.data.files.text import read_rows
 
-    check_memory(limits.PER_WORKBOOK_BYTE * _unpacked_size(path))
+    check_memory(limits.PER_WORKBOOK_BYTE * _checked_size(path))
     sheets = {}
     refusals = []
     with CalamineWorkbook.from_path(path) as book:
@@ -50,8 +50,8 @@ def workbook(path: Path) -> list[Channel]:
     return gathered(sheets)
 
 
-def _unpacked_size(path: Path) -> int:
-    """The bytes in a file, or in all its members if it is an archive. Too many are refused."""
+def _checked_size(path: Path) -> int:
+    """Refuse a file that unpacks past the size limit; or else give the bytes that it unpacks to."""
     size = path.stat().st_size
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
@@ -124,7 +124,7 @@ def matlab(path: Path) -> list[Channel]:
 
 
 def numpy(path: Path) -> list[Channel]:
-    _unpacked_size(path)
+    _checked_size(path)
     with path.open("rb") as file:
         loaded = np.load(file, allow_pickle=False)
         variables = loaded if isinstance(loaded, np.ndarray) else dict(loaded)

@@ -10,13 +10,13 @@ MAX_CHANNELS = 512
 LARGE_BYTES = 10**7
 BUFFERED_SIZE = 256  # OpenBLAS multiplies smaller matrices with no buffer
 
-# The bytes of memory that reading takes at its peak, as measured and rounded up.
+# The bytes of memory that reading takes at its peak, roughly.
 PER_SAMPLE = 16  # of a binary format
 PER_NUMBER = 45  # in a table of text
 PER_WORD = 180  # likewise; also for each number of a column that has words, or of a long row
 PER_TIME_STAMP = 550  # likewise
 PER_WORKBOOK_BYTE = 10  # unpacked
-PER_INSTRUMENT_BYTE = 25  # of an LVM or UFF file
+PER_INSTRUMENT_BYTE = 25  # of an LVM file, which takes 18 to 29; and of UFF, which takes far less
 
 
 def check_size(n_bytes: float) -> None:
